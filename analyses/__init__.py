@@ -1,0 +1,1 @@
+"""Numerics only: arrays in, frozen dataclasses out. No files, figures or prose."""

@@ -1,0 +1,1 @@
+"""Statistics reports from data files."""
