@@ -1,0 +1,356 @@
+"""The command line. Each command imports what it needs, so that the others start quickly."""
+
+import gc
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from samplebook import terminal
+from samplebook.analyses.errors import InputError
+from samplebook.markup import escape
+
+if TYPE_CHECKING:
+    from samplebook.publishing.build import Summary
+
+Command = Callable[..., None]
+
+# Parameters whose values are names or text, which YAML would retype: 007 to 7, no to False.
+_TEXTS = {"data", "sheet", "success", "title"}
+_NAMES = _TEXTS | {"by", "cluster", "column", "groups", "missing", "strata", "weights", "x", "y"}
+_TITLE_BLOCK = {
+    "title": "The title, instead of one made from the data's name.",
+    "author": "Your name.",
+    "student-id": "Shown in the PDF that you hand in, and on no page.",
+    "email": "Shown in the PDF that you hand in, and on no page.",
+    "course": "The course, for the title block and the running header.",
+    "assignment": "The assignment, such as 'Homework 3'.",
+    "date": "The date, as 2030-01-31, 'today' or any words.",
+}
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            terminal.complain(error)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            terminal.complain(f"{error.filename or 'Could not finish'}: {error.strerror or error}.")
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            sys.exit(130)
+        sys.exit(2)
+
+
+def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+    import yaml
+
+    params: dict[str, Any] = {}
+    for pair in pairs:
+        key, colon, text = (part.strip() for part in pair.partition(":"))
+        if not (key and colon):
+            raise click.BadParameter(f"write '{pair}' as key:value, such as level:0.9")
+        params[key] = text
+        if key not in _NAMES:
+            try:
+                params[key] = yaml.safe_load(text)
+            except (yaml.YAMLError, ValueError, RecursionError):
+                raise click.BadParameter(f"'{text}' is not YAML. Put it in quotes.") from None
+        elif text.startswith(("'", '"') if key in _TEXTS else ("'", '"', "[")):
+            with suppress(yaml.YAMLError, RecursionError):
+                value = yaml.load(text, yaml.BaseLoader)
+                params[key] = text if isinstance(value, dict) else value
+    return params
+
+
+def _data_options(command: Command) -> Command:
+    for option in (
+        click.option("--sheet", metavar="NAME", help="A workbook's sheet, or its position from 1."),
+        click.option(
+            "-P",
+            "params",
+            metavar="KEY:VALUE",
+            multiple=True,
+            callback=_parse_params,
+            help="A parameter, such as level:0.9. The value is YAML. Repeatable.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def _title_options(command: Command) -> Command:
+    paper = click.Choice(["a4", "letter"], case_sensitive=False)
+    command = click.option("--paper", type=paper, help="The PDF's paper.  [default: a4]")(command)
+    for name, text in reversed(_TITLE_BLOCK.items()):
+        command = click.option(f"--{name}", help=text)(command)
+    return command
+
+
+def _title_fields(paper: str | None, **texts: str | None) -> dict[str, object]:
+    """The header's fields. Most are Markdown to Quarto, so the user's text is escaped."""
+    fields: dict[str, object] = {"papersize": paper} if paper else {}
+    for key, text in _given(**texts).items():
+        plain = key in ("student_id", "email", "date")
+        fields[key.replace("_", "-")] = text if plain else str(escape(text))
+    return fields
+
+
+def _given(**options: str | None) -> dict[str, str]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _finish(work: "Callable[[], Summary]") -> None:
+    with terminal.progress_bars():
+        summary = work()
+    terminal.summarise(summary)
+    if summary.errors:
+        sys.exit(2)
+
+
+_column_option = click.option("--column", metavar="NAME", help="A column, or its position from 1.")
+_folder_argument = click.argument(
+    "folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path)
+)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="samplebook")
+def main() -> None:
+    """Turn a data file into a statistics report, as a web page and a PDF.
+
+    \b
+    Start with:  samplebook report my.csv
+    """
+    # An exception lets a stopped command end its Quartos and remove its temporary folders.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The libraries make a million lasting objects, which the collector would visit over and over.
+    gc.set_threshold(100_000)
+
+
+@main.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="The folder to write.  [default: NAME-report, after the first file]",
+)
+@click.option(
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="A column, or its position from 1. Repeatable.  [default: each column of numbers]",
+)
+@click.option("--to", type=click.Choice(["html", "pdf"]), help="Only this format.")
+@_data_options
+@_title_options
+def report(
+    data: tuple[str, ...],
+    output: Path | None,
+    columns: tuple[str, ...],
+    to: str | None,
+    sheet: str | None,
+    params: dict[str, Any],
+    **title_block: str | None,
+) -> None:
+    """Write the standard report on each file.
+
+    DATA is a CSV or other text file, a workbook, JSON or Parquet, or - for standard input. DIR
+    gets a front page, a page and a PDF for each column, and source/, a project that you can edit
+    and build again. It holds only the columns that were analysed.
+
+    \b
+    samplebook report faithful.csv --column waiting -P level:0.9
+    """
+    from samplebook.publishing import report, scaffold
+
+    if "data" in params:
+        raise InputError("Name the data file without -P: samplebook report FILE")
+    named = params.pop("column", [])
+    columns += tuple(map(str, named)) if isinstance(named, list) else (named,)
+    title_block["title"] = params.pop("title", title_block["title"])
+    folder = output or Path(
+        f"{scaffold.slug('data' if data[0] == '-' else Path(data[0]).stem)}-report"
+    )
+    formats = {"html": ["html"], "pdf": ["typst"], None: ["html", "typst"]}[to]
+    params |= _given(sheet=sheet)
+    _finish(
+        lambda: report.report(data, folder, columns, params, _title_fields(**title_block), formats)
+    )
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+def new(folder: Path) -> None:
+    """Start a site project of your own, with one example report."""
+    from samplebook.publishing import scaffold
+
+    scaffold.new(folder)
+    click.echo(f"Made a project in {folder}. There, run: samplebook preview")
+
+
+class _AddCommand(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from samplebook.publishing import scaffold
+
+        with formatter.section("Starters"):
+            formatter.write_text(", ".join(scaffold.starters()))
+
+
+@main.command(cls=_AddCommand)
+@click.argument(
+    "data", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option("--from", "starter", metavar="STARTER", default="standard", show_default=True)
+@click.option("--name", help="The document's name.  [default: after the data or the starter]")
+@_column_option
+@_data_options
+@_title_options
+def add(
+    data: Path | None,
+    starter: str,
+    name: str | None,
+    column: str | None,
+    sheet: str | None,
+    params: dict[str, Any],
+    **title_block: str | None,
+) -> None:
+    """Add a report to this project.
+
+    DATA is copied into reports/data, and is never published. Without it, the starter keeps its
+    example data.
+
+    \b
+    samplebook add scores.csv --from assignment --author "Your Name"
+    """
+    from samplebook.publishing import frontmatter, scaffold
+    from samplebook.publishing.project import Project
+
+    params |= _given(column=column, sheet=sheet)
+    fields = _title_fields(**title_block)
+    path = scaffold.add(Project.find(Path()), starter, data, name, params, fields)
+    column = frontmatter.read(path.read_text("utf-8"), path).get("params", {}).get("column")
+    subject = f", on the column '{column}'" if data else ""
+    click.echo(f"Wrote {terminal.short(path)}{subject}. Edit it, and run: samplebook preview")
+
+
+@main.command()
+@_folder_argument
+@click.option(
+    "--hand-in", is_flag=True, help="Write PDFs with your student ID and email, into _hand-in/."
+)
+def build(folder: Path, hand_in: bool) -> None:
+    """Render what has changed into _site/.
+
+    The pages of deleted reports are removed. A report with an error keeps its last good page.
+    """
+    from samplebook.publishing.build import build
+    from samplebook.publishing.project import Project
+
+    _finish(lambda: build(Project.find(folder), hand_in=hand_in))
+
+
+@main.command()
+@_folder_argument
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 4747, or any that is free]")
+@click.option("--no-browser", is_flag=True, help="Do not open the site in a browser.")
+def preview(folder: Path, port: int | None, no_browser: bool) -> None:
+    """Serve the site here, and render it again on each save."""
+    from samplebook.publishing import preview
+    from samplebook.publishing.build import build
+    from samplebook.publishing.project import Project
+
+    project = Project.find(folder)
+    address = preview.serve(project, port)
+
+    def rebuild() -> None:
+        try:
+            with terminal.progress_bars():
+                summary = build(Project.find(folder))
+            if summary.written or summary.errors or summary.removed:
+                terminal.summarise(summary, front_page=False)
+        except InputError as error:
+            terminal.complain(error)
+
+    def ready() -> None:
+        click.echo(f"Serving {address} until you press Ctrl-C.")
+        if not no_browser and sys.stdout.isatty():
+            click.launch(address)
+
+    preview.watch(project, rebuild, ready)
+
+
+@main.command(add_help_option=False)
+@click.argument("study", required=False)
+@click.argument("data", required=False)
+@_column_option
+@_data_options
+@click.option("-h", "--help", "explain", is_flag=True, help="List the studies, or STUDY's options.")
+def compute(
+    study: str | None,
+    data: str | None,
+    column: str | None,
+    sheet: str | None,
+    params: dict[str, Any],
+    explain: bool,
+) -> None:
+    """Print one study's results as JSON.
+
+    DATA is a data file, or - for standard input. A study of a known population takes none.
+
+    \b
+    samplebook compute bootstrap faithful.csv -P column:waiting -P level:0.9
+    """
+    from samplebook import studies
+
+    if explain:
+        click.echo(f"{click.get_current_context().get_help()}\n\n{studies.describe(study)}")
+    elif study is None:
+        raise InputError(f"Name a study: samplebook compute STUDY [DATA]\n{studies.describe(None)}")
+    else:
+        with terminal.progress_bars():
+            result = studies.compute(study, data, params | _given(column=column, sheet=sheet))
+        click.echo(result.encode())
+
+
+@main.command(
+    add_help_option=False,
+    context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
+)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def quarto(arguments: tuple[str, ...]) -> None:
+    """Run the Quarto that samplebook uses, e.g. publish gh-pages."""
+    from samplebook.publishing import quarto, settings
+    from samplebook.publishing.build import build
+    from samplebook.publishing.project import Project
+
+    program, environment = quarto.locate()
+    named = [Path(argument) for argument in arguments[1:] if Path(argument).exists()]
+    start = next((path if path.is_dir() else path.parent for path in named), Path())
+    try:
+        project = Project.find(start)
+    except InputError:
+        if arguments[:1] == ("render",) and not {"-h", "--help"} & {*arguments}:
+            raise  # Outside a project, Quarto would print the studies' cells and not run them.
+        sys.exit(subprocess.call([program, *arguments], env=environment))
+
+    publishing = arguments[:1] == ("publish",) and not {"-h", "--help", "accounts"} & {*arguments}
+    if publishing:
+        _finish(lambda: build(project))
+        arguments += () if "--no-render" in arguments else ("--no-render",)
+    try:
+        settings.refresh(project, as_website=publishing)
+        sys.exit(subprocess.call([program, *arguments], env=environment))
+    finally:
+        settings.refresh(project)

@@ -1,0 +1,62 @@
+"""Installs conda-forge packages into the user's cache: Quarto, and fonts when they are needed."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from samplebook.analyses.errors import InputError
+
+
+def cache() -> Path:
+    return user_cache_path("samplebook")
+
+
+def provide(name: str, spec: str, otherwise: str) -> Path:
+    """The prefix that holds `spec`, installed on first use. `otherwise` advises an offline user."""
+    prefix = cache() / name
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix
+
+    from filelock import FileLock
+
+    cache().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache() / f"{name}.lock"):
+        if not complete.exists():
+            print(f"Installing {spec} from conda-forge. This happens once.", file=sys.stderr)
+            # A process of its own, since a notebook already runs an event loop.
+            installer = [sys.executable, "-P", "-m", __name__, spec, str(prefix)]
+            result = subprocess.run(installer, stdout=subprocess.PIPE, text=True)
+            if result.returncode:
+                raise InputError(f"Could not install {spec}: {result.stdout.strip()}\n{otherwise}")
+            complete.touch()
+    return prefix
+
+
+async def _install(spec: str, prefix: str) -> None:
+    import rattler
+
+    channel = os.environ.get("SAMPLEBOOK_CONDA_CHANNEL", "conda-forge")
+    packages = await rattler.solve(
+        [channel],
+        [spec],
+        gateway=rattler.Gateway(cache() / "conda" / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(packages, prefix, cache_dir=cache() / "conda" / "packages")
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    status = 1
+    try:
+        asyncio.run(_install(*sys.argv[1:]))
+        status = 0
+    except (Exception, KeyboardInterrupt) as error:
+        print(str(error).partition("\n")[0], flush=True)
+    # rattler's threads can outlive the interpreter's shutdown and crash it.
+    os._exit(status)

@@ -1,0 +1,116 @@
+"""Reads a rendered page for its card, its text to search, and the files that it needs."""
+
+import posixpath
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from samplebook import fonts
+from samplebook.publishing.ledger import Bundle, Card, Section
+
+_UNSEARCHED = {"script", "style", "annotation", "nav", "table", "pre", "summary"}
+_BLOCKS = {"p", "li", "div", "figcaption", "dt", "dd", "br"}
+
+
+def collect(folder: Path, name: str, card: Card | None, has_pdf: bool) -> Bundle:
+    """The page and what it links to. Nothing else in the folder is published."""
+    html = (folder / name).read_text(encoding="utf-8")
+    if not has_pdf:
+        html = re.sub(r'<a class="pdf".*?</a>', "", html, count=1)
+    html = re.sub(r"(<figcaption[^>]*>\s*)(\w+&nbsp;[\d.]+):", r"\1<b>\2.</b>", html)
+    if "--other-scripts" not in html:
+        html = html.replace("</head>", f"{fonts.embedded(html)}</head>", 1)
+    reader = _Reader()
+    reader.feed(html)
+
+    home = posixpath.dirname(name)
+    linked = (unquote(re.split("[#?]", link)[0]) for link in reader.links if ":" not in link)
+    names = {posixpath.normpath(posixpath.join(home, link)) for link in linked}
+    libraries = (folder / f"{name.removesuffix('.html')}_files" / "libs").rglob("*")
+    names |= {path.relative_to(folder).as_posix() for path in libraries}
+    files: dict[str, bytes | Path] = {
+        file: (folder / file).read_bytes()
+        for file in sorted(names)
+        if not file.startswith(("..", "/", "samplebook_files/"))
+        and (folder / file).is_file()
+        and not _is_page(folder / file)
+    }
+
+    sections = [
+        Section(anchor, _joined(title), _joined(text)) for anchor, title, text in reader.parts
+    ]
+    card = card or Card()
+    picture, alt = (card.picture, card.picture_alt) if card.picture else reader.picture
+    card = replace(
+        card,
+        title=sections[0].title or card.title,
+        finding=card.finding or _joined(reader.findings) or reader.description,
+        picture=picture,
+        picture_alt=alt,
+        sections=sections,
+    )
+    return Bundle(files | {name: html.encode()}, card)
+
+
+def _is_page(path: Path) -> bool:
+    """Another report's page, or the front page, which this one merely links to."""
+    return path.suffix in (".html", ".pdf", ".qmd") and not path.is_symlink()
+
+
+def _joined(pieces: list[str]) -> str:
+    return " ".join("".join(pieces).split())
+
+
+class _Reader(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.links: list[str] = []
+        self.picture = ("", "")
+        self.description = ""
+        self.findings: list[str] = []
+        self.parts: list[tuple[str, list[str], list[str]]] = [("", [], [])]
+        self._anchor = ""
+        self._in_main = self._in_heading = self._in_findings = self._in_csv = False
+        self._hidden = 0
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        fields = {key: value or "" for key, value in attrs}
+        classes = fields.get("class", "").split()
+        self.links += (fields[key] for key in ("src", "href", "poster") if key in fields)
+        self._hidden += tag in _UNSEARCHED
+        self._in_main |= tag == "main"
+        self._in_findings |= "findings" in classes
+        self._in_csv |= tag == "a" and bool({"csv", "pdf"} & set(classes))
+        if tag == "meta" and fields.get("name") == "description":
+            self.description = fields.get("content", "")
+        elif tag == "section":
+            self._anchor = fields.get("id", "")
+        elif (
+            tag == "img"
+            and not self.picture[0]
+            and not re.match("https?:|//", fields.get("src", "//"))
+        ):
+            self.picture = (unquote(fields["src"]), fields.get("alt", ""))
+        elif tag in ("h1", "h2", "h3") and not self._hidden:
+            self._in_heading = True
+            if "title" not in classes:
+                self.parts.append((fields.get("id", self._anchor), [], []))
+        elif tag in _BLOCKS:
+            self.handle_data(" ")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._hidden -= tag in _UNSEARCHED
+        self._in_main &= tag != "main"
+        self._in_heading &= tag not in ("h1", "h2", "h3")
+        self._in_findings &= tag != "div"
+        self._in_csv &= tag != "a"
+
+    def handle_data(self, data: str) -> None:
+        if self._in_main and not self._hidden and not self._in_csv:
+            _, title, text = self.parts[-1]
+            (title if self._in_heading else text).append(data)
+            if self._in_findings:
+                self.findings.append(data)

@@ -1,0 +1,127 @@
+"""The standard report on each column of some data files, with a project to edit beside them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from samplebook import reading
+from samplebook.analyses.errors import InputError
+from samplebook.markup import escape
+from samplebook.publishing import TEMPLATES, frontmatter, scaffold, site
+from samplebook.publishing.build import Summary, written
+from samplebook.publishing.ledger import Bundle
+from samplebook.publishing.project import CONFIG, Project
+from samplebook.publishing.rendering import render
+
+MOST_COLUMNS = 12
+"""Reports from one file, when no column is named."""
+
+
+def report(
+    sources: Sequence[str],
+    folder: Path,
+    columns: Sequence[str],
+    params: Mapping[str, object],
+    fields: Mapping[str, object],
+    formats: Sequence[str],
+) -> Summary:
+    """Reports already in the folder stay, unless these are their successors."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the reports with -o.")
+    with TemporaryDirectory(prefix="samplebook-") as temporary:
+        root = Path(temporary).resolve()
+        (root / "reports" / "data").mkdir(parents=True)
+        # An earlier run's settings are the user's to edit.
+        kept = folder / "source" / CONFIG
+        config = (
+            kept.read_bytes() if kept.is_file() else scaffold.config("Statistics reports").encode()
+        )
+        (root / CONFIG).write_bytes(config)
+
+        errors: list[str] = []
+        warnings: list[str] = []
+        for source in dict.fromkeys(sources):
+            try:
+                warnings += _draft(root, source, columns, params, fields, errors, len(sources) > 1)
+            except InputError as error:
+                errors.append(str(error))
+        project = Project.find(root)
+        outcome = render(project, [*map(project.document, project.names())], formats, hand_in=True)
+        errors += (text.replace(f"{root}{os.sep}", "") for text in outcome.errors.values())
+
+        changes: dict[str, Bundle | None] = {}
+        for name, bundle in outcome.bundles.items():
+            data = root / "reports" / "data" / Path(name).name
+            for path in (root / name, data.with_suffix(".csv"), data.with_suffix(".yml")):
+                if path.exists():
+                    bundle.files[f"source/{path.relative_to(root).as_posix()}"] = path
+            changes[name] = bundle
+        if changes:
+            ignored = TEMPLATES / "project" / "dot-gitignore"
+            if not kept.exists():
+                own = {f"source/{CONFIG}": config, "source/.gitignore": ignored.read_bytes()}
+                changes["source"] = Bundle({**own})
+            site.publish(project, folder, changes)
+    return Summary(folder, written(changes), errors, warnings + outcome.warnings)
+
+
+def read_columns(
+    source: str, asked: Sequence[str], params: Mapping[str, Any], others: Sequence[str] = ()
+) -> tuple[reading.Table, list[str]]:
+    """The table, and the columns that were asked for or else all that hold measurements."""
+    options = {key: value for key, value in params.items() if key in reading.OPTIONS}
+    table = reading.read(source, wanted=[*asked, *others] if asked else (), **options)
+    if len(asked) == 1:
+        return table, [table.numbers(asked[0]).name]
+    if not (columns := list(dict.fromkeys(asked)) or table.default_columns()):
+        raise InputError(f"{table.file} has no column of numbers. Check that it is the right file.")
+    return table, columns
+
+
+def _draft(
+    root: Path,
+    source: str,
+    asked: Sequence[str],
+    params: Mapping[str, object],
+    fields: Mapping[str, object],
+    errors: list[str],
+    among_others: bool,
+) -> list[str]:
+    """Write a document and a clean CSV for each column. Returns what the user should be told."""
+    studied = {key: value for key, value in params.items() if key not in reading.OPTIONS}
+    others = []
+    if studied:
+        from samplebook.document import columns_used
+
+        others = columns_used(studied)
+    table, columns = read_columns(source, asked, params, others)
+    if not asked:
+        columns = [column for column in columns if column not in others] or columns
+    left_out = [] if asked else columns[MOST_COLUMNS:]
+    starter = scaffold.starters()["standard"].read_text(encoding="utf-8")
+    stem = "data" if source == "-" else Path(source).stem
+    for wanted in columns[: len(columns) - len(left_out)]:
+        try:
+            column = table.numbers(wanted).name
+            name = scaffold.numbered(
+                scaffold.slug(f"{stem} {column}" if len(table.names) > 1 else stem),
+                lambda name: not (root / "reports" / f"{name}.qmd").exists(),
+            )
+            reading.export(table, [column, *others], root / "reports" / "data" / f"{name}.csv")
+        except InputError as error:
+            errors.append(str(error))
+            continue
+        own = {**fields, "params": {**studied, "data": f"data/{name}.csv", "column": column}}
+        which = [table.file] * among_others + [column] * (len(columns) > 1)
+        if which and "title" in fields:
+            own["title"] = f"{fields['title']}: {escape(', '.join(which))}"
+        (root / "reports" / f"{name}.qmd").write_text(frontmatter.edit(starter, own), "utf-8")
+    if not left_out:
+        return []
+    named = ", ".join(left_out[:20]) + (", ..." if left_out[20:] else "")
+    return [
+        f"{table.file} has {len(columns):,} columns of numbers, and the first {MOST_COLUMNS} were "
+        f"reported. Left out: {named}. Choose others with --column."
+    ]

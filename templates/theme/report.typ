@@ -1,0 +1,219 @@
+$numbering.typ()$
+
+$definitions.typ()$
+
+#let accent = rgb("#1f5c99")
+#let quiet = luma(70)
+#let tint = rgb("#f0f4f8")
+
+#let findings(body) = block(
+  width: 100%,
+  fill: tint,
+  stroke: (top: 1pt + accent),
+  inset: (x: 1em, y: 0.95em),
+  below: 1.4em,
+  body,
+)
+
+#let barred(colour, body) = block(
+  width: 100%,
+  stroke: (left: 1.5pt + colour),
+  inset: (left: 0.9em, y: 0.3em),
+  body,
+)
+#let caution(body) = barred(rgb("#b35900"), block(breakable: false, body))
+#let question(body) = block(sticky: true, barred(accent, emph(body)))
+
+#let method(body) = block(width: 100%, text(size: 0.86em, fill: quiet, body))
+
+#let colophon(body) = block(
+  above: 2.2em,
+  width: 100%,
+  breakable: false,
+  stroke: (top: 0.4pt + luma(150)),
+  inset: (top: 0.8em),
+  text(size: 0.8em, fill: quiet, body),
+)
+
+// A float as tall as the page, so that the text runs on and no page is left half empty.
+#let sheet(body) = place(top, float: true, clearance: 0pt, block(
+  width: 100%,
+  height: 100%,
+  align(horizon, text(size: 1.2em, body)),
+))
+
+// Rules above and below, and smaller type for a table that would be too wide.
+#let ruled(it) = layout(room => {
+  let scale = calc.clamp(room.width / measure(it).width - 0.005, 0.8, 1)
+  block(stroke: (y: 0.7pt), inset: (y: 0.1em), text(size: scale * 1em, it))
+})
+
+#let report(
+  title: none,
+  subtitle: none,
+  authors: (),
+  contact: (),
+  course: (),
+  date: none,
+  abstract: none,
+  lang: "en",
+  fonts: (),
+  size: 11pt,
+  numbering: none,
+  contents: none,
+  body,
+) = {
+  // Without a date, the same report is the same bytes.
+  set document(title: title, author: authors.map(content-to-string), date: none)
+  set text(font: fonts, size: size, lang: lang.split("-").first())
+  set par(justify: true, leading: 0.62em, spacing: 1em)
+  show math.equation: set text(font: ("STIX Two Math", ..fonts))
+  show link: set text(fill: accent)
+  show ref: set text(fill: accent)
+  // A very long name may break anywhere, rather than cross the margin.
+  show regex("\\S{32,}"): word => word.text.clusters().join(h(0pt))
+
+  let dotted(parts) = parts.join([ #h(0.25em)·#h(0.25em) ])
+  let names = authors.join(", ", last: " and ")
+  set page(
+    header: context if counter(page).get().first() > 1 {
+      set text(size: 0.8 * size, fill: quiet)
+      let one-line(it) = block(width: 100%, height: 1.1em, clip: true, inset: (top: 0.15em), align(top, it))
+      set par(justify: false, leading: 1em)
+      grid(
+        columns: if names == none { (1fr, 0pt) } else { (2fr, 1fr) },
+        one-line(emph(if course == () { title } else { dotted(course) })),
+        align(right, one-line(names)),
+      )
+    },
+    footer: context align(center, text(size: 0.85 * size, fill: quiet, counter(page).display())),
+  )
+
+  set heading(numbering: numbering)
+  show heading: it => {
+    set par(justify: false)
+    set text(size: (1.24, 1.05, 1).at(calc.min(it.level, 3) - 1) * size, hyphenate: false)
+    block(above: if it.level == 1 { 1.6em } else { 1.4em }, below: 0.8em, sticky: true, {
+      if it.numbering != none {
+        text(fill: accent, counter(heading).display(it.numbering)) + h(0.7em)
+      }
+      it.body
+    })
+  }
+
+  show raw: set text(font: ("DejaVu Sans Mono", ..fonts))
+  show raw.where(block: true): set block(fill: tint, radius: 0pt)
+  show raw.where(block: true): set par(justify: false)
+  show raw.where(block: true): set text(size: 0.74 * size)
+
+  set figure(gap: 0.7em)
+  show figure: set block(above: 1.4em, below: 1.4em)
+  // The inner block is only as wide as its text, so a caption of one line is centred.
+  show figure.caption: it => block(width: 100%, sticky: it.position == top, block({
+    set align(left)
+    set text(size: 0.88em)
+    if it.numbering != none {
+      strong[#it.supplement~#context it.counter.display(it.numbering).] + h(0.3em)
+    }
+    it.body
+  }))
+
+  set table(inset: (x: 0.65em, y: 0.36em), stroke: none)
+  set table.hline(stroke: 0.4pt)
+  show table: set text(size: 0.9 * size, hyphenate: false)
+  show table: set par(justify: false, leading: 0.45em)
+  show table: ruled
+  // A long table runs on to the next page, with its header. A short one stays whole.
+  show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+  show figure.where(kind: "quarto-float-tbl"): it => layout(room => block(
+    width: 100%,
+    breakable: measure(it, width: room.width).height > 3.4in,
+    it,
+  ))
+
+  block(below: 1.6em, width: 100%, {
+    set par(justify: false, leading: 0.45em, spacing: 0.9 * size)
+    set text(hyphenate: false)
+    if course != () { par(text(fill: accent, tracking: 0.03em, smallcaps(dotted(course)))) }
+    if title != none { block(above: 1.1 * size, below: 1.2 * size, text(size: 2 * size, weight: "bold", title)) }
+    if subtitle != none { par(text(size: 1.2 * size, fill: quiet, subtitle)) }
+    let byline = (names, ..contact, date).filter(part => part != none)
+    if byline != () { par(dotted(byline.map(box))) }
+  })
+  if abstract != none { findings(abstract) }
+  if contents != none { outline(depth: contents) }
+  body
+}
+
+$for(header-includes)$
+$header-includes$
+$endfor$
+
+// The text is 6.3 in wide on either paper, as the figures are.
+#let paper = lower("$papersize$")
+#let paper = if paper in ("letter", "legal") { "us-" + paper } else { paper }
+#set page(
+  paper: paper,
+$if(margin)$
+  margin: ($for(margin/pairs)$$margin.key$: $margin.value$,$endfor$),
+$else$
+  margin: (x: if paper.starts-with("us-") { 1.1in } else { 0.98in }, top: 1.05in, bottom: 1.05in),
+$endif$
+)
+
+#show: report.with(
+$if(title)$
+  title: [$title$],
+$endif$
+$if(subtitle)$
+  subtitle: [$subtitle$],
+$endif$
+  authors: ($for(by-author)$[$it.name.literal$], $endfor$),
+  contact: (
+$if(hand-in)$
+$if(student-id)$
+    [Student ID $student-id$],
+$endif$
+$if(email)$
+    [$email$],
+$endif$
+$for(by-author)$
+$if(it.email)$
+    [$it.email$],
+$endif$
+$endfor$
+$endif$
+  ),
+  course: ($if(course)$[$course$], $endif$$if(assignment)$[$assignment$], $endif$),
+$if(dateline)$
+  date: [$dateline$],
+$elseif(date)$
+  date: [$date$],
+$endif$
+$if(abstract)$
+  abstract: [$abstract$],
+$endif$
+  lang: "$if(lang)$$lang$$else$en$endif$",
+  fonts: ($if(mainfont)$"$mainfont$", $endif$"STIX Two Text", "STIX Two Math", $for(other-scripts)$"$it$", $endfor$"DejaVu Sans"),
+  size: $fontsize$,
+$if(section-numbering)$
+  numbering: "1.1",
+$endif$
+$if(toc)$
+  contents: $toc-depth$,
+$endif$
+)
+
+$for(include-before)$
+$include-before$
+$endfor$
+
+$body$
+
+$notes.typ()$
+
+$biblio.typ()$
+
+$for(include-after)$
+$include-after$
+$endfor$
