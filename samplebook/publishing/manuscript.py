@@ -10,7 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from samplebook import fonts
-from samplebook.markup import escape
+from samplebook.markup import escape, unescape
 from samplebook.publishing import frontmatter
 from samplebook.publishing.ledger import Card
 from samplebook.publishing.project import has_studies
@@ -33,7 +33,7 @@ def finish(
     """`assets` is the folder, beside the document, in which its figures and tables will lie."""
     fields = frontmatter.read(source, path)
     changes = title_block(fields, hand_in=hand_in)
-    title = re.sub(r"\\(.)", r"\1", str(fields.get("title", "")))
+    title = unescape(str(fields.get("title", "")))
     card = Card(title=title or path.stem, order=str(fields.get("order", "")))
     files: dict[str, bytes] = {}
     inputs: tuple[Path, ...] = ()

@@ -14,6 +14,11 @@ from samplebook.publishing.manuscript import Manuscript, title_block
 from samplebook.publishing.project import CONFIG, Document, Project, runs_code
 
 ENDINGS = {"html": ".html", "typst": ".pdf"}
+_NOISE = re.compile(
+    r"\x1b\[[\d;]*m|^[Ss]tack trace(back)?:\n([ \t].*\n?)*|^(pandoc|metadata) ?\n(  .*\n)+"
+    r"|\(\S+\.lua:\d+\) \n?|^WARN: Error encountered.*\n|\[typst\]: Compiling .*?\.\.\.(DONE)?",
+    re.MULTILINE,
+)
 
 
 class Stage:
@@ -39,7 +44,7 @@ class Stage:
         names = ["/" + re.sub(r"[][*{}()!|]", "?", document.name) for document in documents]
         self._write(CONFIG, frontmatter.dump(self.project.config | {"project": {"render": names}}))
         program, environment = quarto.locate()
-        command = [program, "render", "--to", self.to, "--log-level", "warning"]
+        command = [program, "render", "--to", self.to]
         if runs_code(documents[0].source):
             command += ["--execute-dir", str(documents[0].path.parent)]
         with (self.folder / ".log").open("wb") as log:
@@ -92,11 +97,10 @@ class Stage:
         failed = self.process.returncode != 0
         self.stop()
         log = (self.folder / ".log").read_text(encoding="utf-8", errors="replace")
-        log = re.sub(r"\x1b\[[\d;]*m|\nStack trace:\n(\s+at .*\n?)*", "", log)
-        log = log.replace(f"{self.folder}{os.sep}", "").strip()
+        log = _NOISE.sub("", log.replace(f"{self.folder}{os.sep}", "")).strip()
         missing = [document for document in documents if not self.output(document).exists()]
         if not failed and not missing:
-            return {}, re.findall(r"^\[?WARN(?:ING)?[]:]? *(?:\(.*?\) )?(.+)", log, re.MULTILINE)
+            return {}, _warnings(log, documents[0].name)
         if len(documents) == 1 or not missing:
             log = log or f"Quarto wrote no {documents[0].output(ENDINGS[self.to])}."
             return {document.name: log for document in documents}, []
@@ -130,3 +134,14 @@ class Stage:
         partial = self.folder / ".partial"
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
+
+
+def _warnings(log: str, name: str) -> list[str]:
+    """Each with the document that was being rendered."""
+    found = []
+    for line in log.splitlines():
+        if started := re.fullmatch(r"\[ *\d+/\d+\] (.+)", line):
+            name = started[1]
+        elif warned := re.match(r"\[?WARN(?:ING)?[]:]? *(.+)", line):
+            found.append(f"{name}: {warned[1]}")
+    return found

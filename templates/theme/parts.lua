@@ -54,6 +54,15 @@ function Table(tbl)
   return tbl
 end
 
+-- Pandoc leaves these for Typst to read as dashes, an ellipsis, a heading or a list.
+local function literal(str)
+  local text = str.text
+  if text:find("%-[-?]") or text:find("...", 1, true) or text:find("^[=+/-]+$") or text:find("^%d+%.$") then
+    return pandoc.RawInline("typst", '#"' .. text:gsub('[\\"]', "\\%0") .. '";')
+  end
+end
+Str = in_pdf and literal or nil
+
 function Link(link)
   if not link.target:find(":") then
     link.target = link.target:gsub("%.qmd%f[#%z]", in_pdf and ".pdf" or ".html")

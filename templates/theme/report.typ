@@ -71,19 +71,19 @@ $definitions.typ()$
   show link: set text(fill: accent)
   show ref: set text(fill: accent)
   // A very long name may break anywhere, rather than cross the margin.
-  show regex("\\S{32,}"): word => word.text.clusters().join(h(0pt))
+  show regex("\\S{32,}"): word => word.text.clusters().join(box())
 
   let dotted(parts) = parts.join([ #h(0.25em)·#h(0.25em) ])
   let names = authors.join(", ", last: " and ")
   set page(
     header: context if counter(page).get().first() > 1 {
       set text(size: 0.8 * size, fill: quiet)
-      let one-line(it) = block(width: 100%, height: 1.1em, clip: true, inset: (top: 0.15em), align(top, it))
-      set par(justify: false, leading: 1em)
+      set par(justify: false, leading: 0.4em)
       grid(
-        columns: if names == none { (1fr, 0pt) } else { (2fr, 1fr) },
-        one-line(emph(if course == () { title } else { dotted(course) })),
-        align(right, one-line(names)),
+        columns: (1fr, auto),
+        column-gutter: 2em,
+        emph(if course == () { title } else { dotted(course) }),
+        context block(width: calc.min(measure(names).width, 2.5in), align(right, names)),
       )
     },
     footer: context align(center, text(size: 0.85 * size, fill: quiet, counter(page).display())),
