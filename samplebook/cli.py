@@ -234,14 +234,14 @@ def add(
     \b
     samplebook add scores.csv --from assignment --author "Your Name"
     """
-    from samplebook.publishing import frontmatter, scaffold
+    from samplebook.publishing import scaffold
     from samplebook.publishing.project import Project
 
     params |= _given(column=column, sheet=sheet)
     fields = _title_fields(**title_block)
     path = scaffold.add(Project.find(Path()), starter, data, name, params, fields)
-    column = frontmatter.read(path.read_text("utf-8"), path).get("params", {}).get("column")
-    subject = f", on the column '{column}'" if data else ""
+    column = scaffold.parameters(path.read_text("utf-8")).get("column")
+    subject = f", on the column {column!r}" if data else ""
     click.echo(f"Wrote {terminal.short(path)}{subject}. Edit it, and run: samplebook preview")
 
 

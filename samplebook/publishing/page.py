@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from samplebook import fonts
 from samplebook.publishing.ledger import Bundle, Card, Section
+from samplebook.publishing.polish import polish
 
 _UNSEARCHED = {"script", "style", "annotation", "nav", "table", "pre", "summary"}
 _BLOCKS = {"p", "li", "div", "figcaption", "dt", "dd", "br"}
@@ -17,12 +17,7 @@ _BLOCKS = {"p", "li", "div", "figcaption", "dt", "dd", "br"}
 
 def collect(folder: Path, name: str, card: Card | None, has_pdf: bool) -> Bundle:
     """The page and what it links to. Nothing else in the folder is published."""
-    html = (folder / name).read_text(encoding="utf-8")
-    if not has_pdf:
-        html = re.sub(r'<a class="pdf".*?</a>', "", html, count=1)
-    html = re.sub(r"(<figcaption[^>]*>\s*)(\w+&nbsp;[\d.]+):", r"\1<b>\2.</b>", html)
-    if "--other-scripts" not in html:
-        html = html.replace("</head>", f"{fonts.embedded(html)}</head>", 1)
+    html = polish((folder / name).read_text(encoding="utf-8"), has_pdf=has_pdf)
     reader = _Reader()
     reader.feed(html)
 

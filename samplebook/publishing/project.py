@@ -75,6 +75,13 @@ class Project:
     def site(self) -> Path:
         return self.root / str(self.setting("project", "output-dir") or "_site")
 
+    @property
+    def styles(self) -> list[str]:
+        """The project's own style sheets, for the front page."""
+        named = self.config.get("css") or []
+        names = [named] if isinstance(named, str) else named
+        return [file.as_posix() for file in map(Path, names) if file in self.files]
+
     @cached_property
     def files(self) -> list[Path]:
         """Every file but the hidden ones, outputs and installed packages, inside the project."""

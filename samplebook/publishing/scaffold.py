@@ -1,5 +1,6 @@
 """Starts projects and documents from the templates. Nothing here replaces a file."""
 
+import ast
 import filecmp
 import json
 import re
@@ -8,13 +9,16 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.publishing import TEMPLATES, frontmatter, settings
-from samplebook.publishing.project import CONFIG, Project
+from samplebook.publishing.project import CONFIG, Project, runs_code
 
 # In a checkout and in an installed package alike, the worked reports lie beside the templates.
 WORKED = TEMPLATES.parent / "reports"
+_EXAMPLE = re.compile(r"data/[\w.-]+\w")
+_ASSIGNMENT = re.compile(r"^(\w+) = (['\"].*)$", re.MULTILINE)
 
 
 def starters() -> dict[str, Path]:
@@ -71,30 +75,29 @@ def add(
     if starter not in starters():
         raise unknown("starter", starter, starters())
     source = starters()[starter].read_text(encoding="utf-8")
-    own = frontmatter.read(source, starter).get("params", {})
+    own = parameters(source)
     params = dict(params)
     if data:
         if "data" not in own:
             raise InputError(f"The starter '{starter}' takes no data file. Leave out {data}.")
-        params["column"] = _column(data, params)
+        params["column"] = _column(data, params, own.get("column"))
+    if runs_code(source) and (extra := params.keys() - own.keys()):
+        raise unknown("parameter", min(extra), own)
 
     folder = project.root / "reports"
-    for key, value in own.items():
-        if key not in params and not (data and key == "data") and _is_example(value):
-            params[key] = _adopt(WORKED / value, folder)
+    for example in set(_EXAMPLE.findall(source)):
+        replaced = data and example == own["data"] and source.count(example) == 1
+        if (WORKED / example).is_file() and not replaced:
+            source = source.replace(example, _adopt(WORKED / example, folder))
     if data:
         inside = data.resolve().is_relative_to(folder)
         params["data"] = (
             data.resolve().relative_to(folder).as_posix() if inside else _adopt(data, folder)
         )
-    source = frontmatter.edit(source, {**fields, "params": params} if params else fields)
-    for example in set(
-        filter(_is_example, re.findall(r"data/[\w.-]+\w", frontmatter.split(source)[1]))
-    ):
-        source = source.replace(example, _adopt(WORKED / example, folder))
+    source = frontmatter.edit(_with_parameters(source, params), fields)
 
     if name is None and starter == "standard":
-        name = Path(str(params["data"])).stem
+        name = Path(parameters(source)["data"]).stem
     name = numbered(slug(name or starter), lambda n: not (folder / f"{n}.qmd").exists())
     folder.mkdir(exist_ok=True)
     with (folder / f"{name}.qmd").open("x", encoding="utf-8") as file:
@@ -103,16 +106,31 @@ def add(
     return folder / f"{name}.qmd"
 
 
-def _column(data: Path, params: Mapping[str, object]) -> str:
-    """The column that was asked for, or else the first that holds measurements."""
+def parameters(source: str) -> dict[str, Any]:
+    """A document's own. One with Python cells keeps them as assignments in its first cell."""
+    if runs_code(source):
+        return {key: ast.literal_eval(value) for key, value in _ASSIGNMENT.findall(source)}
+    return dict(frontmatter.read(source, "The starter").get("params", {}))
+
+
+def _with_parameters(source: str, params: Mapping[str, object]) -> str:
+    if runs_code(source):
+        return _ASSIGNMENT.sub(
+            lambda m: f"{m[1]} = {params[m[1]]!r}" if m[1] in params else m[0], source
+        )
+    return frontmatter.edit(source, {"params": params}) if params else source
+
+
+def _column(data: Path, params: Mapping[str, object], own: object) -> str | list[str]:
+    """The columns that were asked for, or else as many as the starter has, from the left."""
     from samplebook.publishing.report import read_columns
 
-    asked = [str(params["column"])] if "column" in params else []
-    return read_columns(str(data), asked, params)[1][0]
-
-
-def _is_example(value: object) -> bool:
-    return isinstance(value, str) and value.startswith("data/") and (WORKED / value).is_file()
+    asked = params.get("column", [])
+    asked = [str(name) for name in asked] if isinstance(asked, list) else [str(asked)]
+    table, columns = read_columns(str(data), asked, params)
+    wanted = len(asked) or (len(own) if isinstance(own, list) else 1)
+    names = [table.numbers(column).name for column in columns[:wanted]]
+    return names if len(names) > 1 else names[0]
 
 
 def _adopt(data: Path, folder: Path) -> str:

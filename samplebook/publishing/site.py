@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 import msgspec
 
-from samplebook import fonts
 from samplebook.publishing import THEME
 from samplebook.publishing.ledger import Bundle, Card, Ledger, lock
+from samplebook.publishing.polish import polish
 from samplebook.publishing.project import Project
 
 SHARED = "index.html"
@@ -56,6 +56,7 @@ def shared(project: Project, ledger: Ledger, changes: Mapping[str, Bundle | None
     theme += sorted((THEME / "fonts").iterdir())
     return Bundle(
         {
+            **{name: project.root / name for name in project.styles},
             "index.html": _front_page(project, reports).encode(),
             # A script and not JSON, which a page opened from a file may not fetch.
             "samplebook_files/search.js": b"window.searchIndex=%s" % msgspec.json.encode(index),
@@ -77,8 +78,9 @@ def _front_page(project: Project, reports: list[_Report]) -> str:
     html: str = Template(source, autoescape=True, undefined=StrictUndefined).render(
         title=project.title,
         description=project.setting("website", "description") or "",
+        styles=project.styles,
         lang=project.config.get("lang", "en"),
         reports=reports,
         samples=list(samples.values()),
     )
-    return html.replace("</head>", f"{fonts.embedded(html)}</head>", 1)
+    return polish(html)

@@ -15,9 +15,15 @@ from samplebook.publishing.project import CONFIG, Document, Project, runs_code
 
 ENDINGS = {"html": ".html", "typst": ".pdf"}
 _NOISE = re.compile(
-    r"\x1b\[[\d;]*m|^[Ss]tack trace(back)?:\n([ \t].*\n?)*|^(pandoc|metadata) ?\n(  .*\n)+"
-    r"|\(\S+\.lua:\d+\) \n?|^WARN: Error encountered.*\n|\[typst\]: Compiling .*?\.\.\.(DONE)?",
-    re.MULTILINE,
+    r"""\x1b\[[\d;]*m
+    | ^[Ss]tack\ trace(back)?:\n([ \t].*\n?)*
+    | \(\S+\.lua:\d+\)\ \n?
+    | ^(pandoc|metadata)\ ?\n(\ \ .*\n)+
+    | ^WARN:\ Error\ encountered.*\n
+    | \[typst\]:\ Compiling\ .*?\.\.\.(DONE)?
+    | ^ERROR:\ error:(.|\n)*  # Typst's message, for the second time
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -44,6 +50,9 @@ class Stage:
         names = ["/" + re.sub(r"[][*{}()!|]", "?", document.name) for document in documents]
         self._write(CONFIG, frontmatter.dump(self.project.config | {"project": {"render": names}}))
         program, environment = quarto.locate()
+        # Quarto's temporary files go with the stage, even if it is killed.
+        own = {"TMPDIR": str(self.folder.parent), "SAMPLEBOOK_HAND_IN": str(self.hand_in)}
+        environment = environment | own | {"NO_COLOR": "1"}
         command = [program, "render", "--to", self.to]
         if runs_code(documents[0].source):
             command += ["--execute-dir", str(documents[0].path.parent)]
@@ -51,7 +60,7 @@ class Stage:
             self.process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env=environment | {"NO_COLOR": "1", "SAMPLEBOOK_HAND_IN": str(self.hand_in)},
+                env=environment,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=log,

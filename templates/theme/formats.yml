@@ -3,7 +3,6 @@ html:
   # Without Bootstrap and Quarto's scripts, a page renders in half the time and works from a file.
   minimal: true
   theme: none
-  highlight-style: none
   document-css: false
   # MathJax and KaTeX would be fetched from another site.
   html-math-method: mathml
@@ -19,6 +18,8 @@ html:
 typst:
   papersize: a4
   fontsize: 11pt
+  bibliographystyle: chicago-author-date
+  syntax-highlighting: idiomatic
   number-sections: true
   date-format: D MMMM YYYY
   # Quarto's icons are missing from its conda build.

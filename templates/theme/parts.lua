@@ -4,7 +4,7 @@ local in_pdf = quarto.doc.is_format("typst")
 local questions = 0
 
 local function between(format, opening, blocks, closing)
-  return pandoc.Blocks({ pandoc.RawBlock(format, opening) }) .. blocks .. { pandoc.RawBlock(format, closing) }
+  return pandoc.Blocks({ pandoc.RawBlock(format, opening) }):extend(blocks):extend({ pandoc.RawBlock(format, closing) })
 end
 
 local function called(name, blocks)
@@ -27,7 +27,7 @@ end
 function Div(div)
   local classes = div.classes
   if classes:includes("question") then
-    return pandoc.Blocks({ question(div) }) .. (in_pdf and called("question", div.content) or { div })
+    return pandoc.Blocks({ question(div) }):extend(in_pdf and called("question", div.content) or { div })
   elseif classes:includes("fold") then
     if in_pdf then return div.content end
     local summary = (div.attributes.summary or "Details"):gsub("[&<>]", function(c) return "&#" .. c:byte() .. ";" end)
@@ -62,6 +62,14 @@ local function literal(str)
   end
 end
 Str = in_pdf and literal or nil
+
+-- Typst wants a path, where Markdown has an address.
+function Image(image)
+  if in_pdf and not image.src:find(":") then
+    image.src = image.src:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+    return image
+  end
+end
 
 function Link(link)
   if not link.target:find(":") then

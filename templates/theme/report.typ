@@ -68,6 +68,18 @@ $definitions.typ()$
   set text(font: fonts, size: size, lang: lang.split("-").first())
   set par(justify: true, leading: 0.62em, spacing: 1em)
   show math.equation: set text(font: ("STIX Two Math", ..fonts))
+  // Pandoc pads a bar with spaces, which Typst would keep. TeX sets |x| tight.
+  show math.equation: it => {
+    show "|": math.class.with("normal")
+    it
+  }
+  // A formula too wide for the page is set smaller.
+  show math.equation.where(block: true): it => layout(room => {
+    let width = measure(it).width
+    if width <= room.width { block(width: 100%, it) } else {
+      align(center, scale(room.width / width * 100%, reflow: true, box(width: width, it)))
+    }
+  })
   show link: set text(fill: accent)
   show ref: set text(fill: accent)
   // A very long name may break anywhere, rather than cross the margin.

@@ -1,0 +1,25 @@
+"""Last touches to a page, where Quarto's HTML has no setting for them."""
+
+import re
+
+from samplebook import fonts
+
+# Browsers stretch Pandoc's accents far wider than one letter.
+_ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "‾": "¯"}
+_ACCENTED = re.compile(f'<mover>(<mi>.</mi>)<mo accent="true">([{"".join(_ACCENTS)}])')
+_LABEL = re.compile(r"(<figcaption[^>]*>\s*)(\w+&nbsp;[\d.]+):")
+
+
+def polish(html: str, *, has_pdf: bool = True) -> str:
+    """Polishing twice changes nothing more."""
+    if not has_pdf:
+        html = re.sub(r'<a class="pdf".*?</a>', "", html, count=1)
+    html = _LABEL.sub(r"\1<b>\2.</b>", html)
+    html = _ACCENTED.sub(
+        lambda m: f'<mover accent="true">{m[1]}<mo stretchy="false">{_ACCENTS[m[2]]}', html
+    )
+    # A typewriter's asterisk is raised already, and so floats away as a superscript.
+    html = html.replace("<mo>*</mo>", "<mo>∗</mo>")
+    if "--other-scripts" not in html:
+        html = html.replace("</head>", f"{fonts.embedded(html)}</head>", 1)
+    return html

@@ -1,0 +1,59 @@
+import re
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def hand_in(run, project, pdf):
+    run("build", "--hand-in", cwd=project)
+    return pdf(project / "_hand-in" / "reports" / "home work.pdf")
+
+
+def test_the_title_block_header_and_page_numbers(hand_in):
+    first, *others = hand_in.pages
+    for words in ("Waiting times", "Your Name", "ID 0071234567", "you@example.org", "Autumn term"):
+        assert words in first
+    assert "Question 1" in first
+    assert "Question 2" in hand_in.text
+    for number, (size, words) in enumerate(hand_in.layout, 1):
+        assert (size["width"], size["height"]) == (612, 792)
+        assert max(words, key=lambda word: word[1]["yMax"])[0] == str(number)
+    assert others
+    assert all("Statistics 101 · Homework 2" in page and "Your Name" in page for page in others)
+
+
+def test_a_site_holds_nothing_private(hand_in, project, pdf, contents):
+    for name, content in contents(project / "_site").items():
+        text = pdf(project / "_site" / name).text.encode() if name.endswith(".pdf") else b""
+        for secret in ("0071234567", "you@example.org", "Confidential", str(project.parent)):
+            assert secret.encode() not in content + text, (name, secret)
+
+
+def test_one_figure_to_a_sheet(hand_in):
+    sheets = [page for page in hand_in.pages if re.search(r"Figure\s\d+\. [A-Z]", page[:60])]
+    assert len(sheets) >= 2
+    for sheet in sheets:
+        assert len(re.findall(r"Figure\s\d+\. ", sheet)) == 1
+        assert "Table" not in sheet
+        assert "Question" not in sheet
+
+
+def test_120_rows_lie_apart_under_a_repeated_header(project, pdf):
+    places = set()
+    for number, (_, words) in enumerate(pdf(project / "_site/reports/tables.pdf").layout):
+        rows = [box["yMin"] for text, box in words if re.fullmatch(r"row\d+", text)]
+        places |= {(number, round(y / 8)) for y in rows}
+        assert not rows or "Square" in dict(words)
+    assert len(places) == 120
+
+
+@pytest.mark.parametrize("name", ["faithful", "home work", "tables"])
+def test_nothing_crosses_a_margin_and_fonts_are_embedded(project, pdf, name):
+    document = pdf(project / "_site" / "reports" / f"{name}.pdf")
+    for size, words in document.layout:
+        margin = (size["width"] - 6.31 * 72) / 2 - 4  # Punctuation hangs a little.
+        for text, box in words:
+            assert margin <= box["xMin"] <= box["xMax"] <= size["width"] - margin, text
+            assert 30 <= box["yMin"] <= box["yMax"] <= size["height"] - 30, text
+    assert document.fonts
+    assert all(font.split()[-5] == "yes" for font in document.fonts)

@@ -1,0 +1,166 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from samplebook.cli import _parse_params
+from samplebook.publishing import report
+from samplebook.publishing.rendering import Outcome
+
+
+def table(path, scale=1):
+    path.parent.mkdir(exist_ok=True)
+    rows = (f"Confidential {i},{scale * (i * i % 23 + 0.5)},{i * 7 % 31}.25\n" for i in range(30))
+    path.write_text("name,007,2015\n" + "".join(rows))
+
+
+def start(*arguments, cwd, **environment):
+    command = [sys.executable, "-m", "samplebook", "report", *arguments]
+    return subprocess.Popen(command, cwd=cwd, env=os.environ | environment)
+
+
+@pytest.fixture(scope="module")
+def batch(run, tmp_path_factory):
+    """Two files of one name, and two bad ones between them."""
+    folder = tmp_path_factory.mktemp("batch")
+    table(folder / "a" / "data.csv")
+    table(folder / "b" / "data.csv", scale=1000)
+    (folder / "words.csv").write_text("a\nb\nc\n")
+    (folder / "out").mkdir()
+    (folder / "out" / "mine.txt").write_text("mine")
+    files = ["a/data.csv", "absent.csv", "words.csv", folder / "b" / "data.csv"]
+    options = ["-P", "column:007", "-P", "level:0.9", "--student-id", "0071234567"]
+    return folder / "out", run("report", *files, *options, "-o", "out", cwd=folder, status=2)
+
+
+def test_bad_files_are_reported_and_the_others_rendered(batch):
+    out, result = batch
+    assert "absent.csv" in result.stderr
+    assert result.stderr.count("Error:") == 2
+    assert (out / "mine.txt").read_text() == "mine"
+    first, second = (out / "reports" / f"{name}_files" for name in ("data-007", "data-007-2"))
+    figures = [path.name for path in first.glob("*.svg")]
+    assert figures
+    assert (first / figures[0]).read_bytes() != (second / figures[0]).read_bytes()
+    assert "90%" in (out / "reports" / "data-007.html").read_text()
+
+
+def test_the_output_holds_only_what_was_analysed(batch, contents, pdf):
+    out, _ = batch
+    for name, content in contents(out).items():
+        for secret in ("Confidential", str(out.parent), "/samplebook-", sys.prefix):
+            assert secret.encode() not in content, (name, secret)
+        assert b"0071234567" not in content or name.endswith((".qmd", ".pdf"))
+    assert "," not in (out / "source" / "reports" / "data" / "data-007.csv").read_text()
+    assert "0071234567" in pdf(out / "reports" / "data-007.pdf").text
+
+
+def test_the_source_builds_the_same_pages(batch, run, contents, tmp_path):
+    out, _ = batch
+    for name, content in contents(out / "source").items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    run("build", cwd=tmp_path)
+    again, first = contents(tmp_path / "_site" / "reports"), contents(out / "reports")
+    assert again.keys() == first.keys()
+    assert [name for name in first if again[name] != first[name]] == [
+        name
+        for name in first
+        if name.endswith(".pdf")  # which now lack the student's ID
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["-P", "levle:0.8"], "'level'"),
+        (["--column", "2051"], "2015"),
+        (["--column", "name"], "name"),
+        (["-P", "level"], "key:value"),
+        (["--colum", "x"], "--column"),
+    ],
+)
+def test_a_mistake_leaves_earlier_output_whole(batch, run, contents, options, advice):
+    out, _ = batch
+    before = contents(out)
+    result = run("report", "a/data.csv", "-o", "out", *options, cwd=out.parent, status=2)
+    assert advice in result.stderr
+    assert result.stderr.count("Error:") == 1
+    assert contents(out) == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_leaves_nothing_behind(batch, contents, tmp_path, stop):
+    out, _ = batch
+    before = contents(out)
+    process = start("a/data.csv", "-o", "out", cwd=out.parent, TMPDIR=str(tmp_path))
+    while not any(tmp_path.glob("*/*/reports/*.finished")) and process.poll() is None:
+        time.sleep(0.02)
+    process.send_signal(stop)
+    assert process.wait() == 128 + stop
+    assert contents(out) == before
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_simultaneous_runs_on_an_empty_cache_share_a_folder(tmp_path):
+    table(tmp_path / "data.csv")
+    cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    runs = [
+        start("data.csv", "--column", column, "--to", to, cwd=tmp_path, **cache)
+        for column, to in (("007", "html"), ("2015", "pdf"))
+    ]
+    assert [process.wait() for process in runs] == [0, 0]
+    out = tmp_path / "data-report"
+    made = {path.name for path in (out / "reports").glob("*.*")}
+    assert made == {"data-007.html", "data-2015.pdf"}
+    assert all(name in (out / "index.html").read_text() for name in made)
+    assert ".pdf" not in (out / "reports" / "data-007.html").read_text()
+
+
+def test_without_a_channel_the_message_says_what_to_install(run, tmp_path, faithful):
+    environment = os.environ | {
+        "PATH": str(tmp_path),
+        "HOME": str(tmp_path),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "SAMPLEBOOK_CONDA_CHANNEL": (tmp_path / "no-channel").as_uri(),
+    }
+    result = run("report", faithful, cwd=tmp_path, env=environment, status=2)
+    assert "install Quarto 1.9" in result.stderr
+    assert not (tmp_path / "faithful-report").exists()
+
+    options = ["summary", "-", "--column", "waiting"]
+    result = run("compute", *options, cwd=tmp_path, env=environment, input=faithful.read_text())
+    assert json.loads(result.stdout)["n"] == 272
+
+
+def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
+    header = ",".join(f"mass{i}" for i in range(14))
+    rows = (",".join(f"{(i + j) * 7 % 11}.5" for i in range(14)) for j in range(9))
+    (tmp_path / "wide.csv").write_text("\n".join([header, *rows]))
+    drafted = []
+    monkeypatch.setattr(
+        report, "render", lambda _, documents, *a, **k: drafted.extend(documents) or Outcome()
+    )
+    summary = report.report([str(tmp_path / "wide.csv")], tmp_path / "out", [], {}, {}, ["html"])
+    assert len(drafted) == 12
+    assert "Left out: mass12, mass13." in summary.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("pair", "value"),
+    [
+        ("column:007", "007"),
+        ("column:[007, no]", ["007", "no"]),
+        ("column:'[mm]'", "[mm]"),
+        ("by:a: b #1", "a: b #1"),
+        ("title:[Draft]", "[Draft]"),
+        ("resamples:[50, 100]", [50, 100]),
+        ("independent:true", True),
+    ],
+)
+def test_parameters_are_yaml_but_names_stay_as_typed(pair, value):
+    assert list(_parse_params(None, None, (pair,)).values()) == [value]
