@@ -2,7 +2,6 @@
 
 import gc
 import signal
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -331,26 +330,7 @@ def compute(
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def quarto(arguments: tuple[str, ...]) -> None:
     """Run the Quarto that samplebook uses, e.g. publish gh-pages."""
-    from samplebook.publishing import quarto, settings
+    from samplebook.publishing import plain
     from samplebook.publishing.build import build
-    from samplebook.publishing.project import Project
 
-    program, environment = quarto.locate()
-    named = [Path(argument) for argument in arguments[1:] if Path(argument).exists()]
-    start = next((path if path.is_dir() else path.parent for path in named), Path())
-    try:
-        project = Project.find(start)
-    except InputError:
-        if arguments[:1] == ("render",) and not {"-h", "--help"} & {*arguments}:
-            raise  # Outside a project, Quarto would print the studies' cells and not run them.
-        sys.exit(subprocess.call([program, *arguments], env=environment))
-
-    publishing = arguments[:1] == ("publish",) and not {"-h", "--help", "accounts"} & {*arguments}
-    if publishing:
-        _finish(lambda: build(project))
-        arguments += () if "--no-render" in arguments else ("--no-render",)
-    try:
-        settings.refresh(project, as_website=publishing)
-        sys.exit(subprocess.call([program, *arguments], env=environment))
-    finally:
-        settings.refresh(project)
+    sys.exit(plain.run(arguments, lambda project: _finish(lambda: build(project))))

@@ -80,7 +80,7 @@ def watch(project: Project, rebuild: Callable[[], None], ready: Callable[[], Non
 
 
 def _versions(project: Project) -> dict[Path, tuple[int, int]]:
-    project = Project(project.root, project.config)  # which lists the files afresh
+    project = Project(project.root, project.config_text)  # which lists the files afresh
     files = {project.root / file for file in project.files if file.suffix != ".local"}
     files.update(Path(path) for paths in known_inputs(project).values() for path in paths)
     return {file: version(file) for file in files if file.exists()}

@@ -46,7 +46,11 @@ def runs_code(source: str) -> bool:
 @dataclass(frozen=True)
 class Project:
     root: Path
-    config: dict[str, Any]
+    config_text: str
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return frontmatter.parse(self.config_text, CONFIG, typed=True)
 
     @classmethod
     def find(cls, start: Path) -> Self:
@@ -55,7 +59,7 @@ class Project:
             raise InputError(f"There is no folder {start}. Make one with: samplebook new {start}")
         for root in (start.resolve(), *start.resolve().parents):
             if (root / CONFIG).is_file():
-                return cls(root, frontmatter.parse(_text(root / CONFIG), CONFIG, typed=True))
+                return cls(root, _text(root / CONFIG).rstrip() + "\n")
         if (start / "source" / CONFIG).is_file():
             raise InputError(f"The project of these reports is in {start / 'source'}. Name that.")
         raise InputError(

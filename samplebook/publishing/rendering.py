@@ -1,6 +1,7 @@
 """Renders a batch: Python computes each document once, while Quarto typesets the one before."""
 
 import os
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -120,6 +121,9 @@ def _finish(document: Document, *, hand_in: bool) -> Manuscript | str:
         return finish(document.source, document.path, {}, assets, hand_in=hand_in)
     except InputError as error:
         return str(error)
+    except Exception:
+        # A fault of ours on one report must not cost the user the others.
+        return f"samplebook itself failed on {document.name}.\n{traceback.format_exc()}"
 
 
 def _collect(document: Document, manuscript: Manuscript, stages: dict[str, Stage]) -> Bundle:

@@ -11,9 +11,10 @@ from samplebook.analyses.errors import InputError
 from samplebook.markup import escape
 from samplebook.publishing import TEMPLATES, frontmatter, scaffold, site
 from samplebook.publishing.build import Summary, written
-from samplebook.publishing.ledger import Bundle
+from samplebook.publishing.ledger import Bundle, Ledger
 from samplebook.publishing.project import CONFIG, Project
 from samplebook.publishing.rendering import render
+from samplebook.publishing.stage import ENDINGS
 
 MOST_COLUMNS = 12
 """Reports from one file, when no column is named."""
@@ -48,7 +49,15 @@ def report(
             except InputError as error:
                 errors.append(str(error))
         project = Project.find(root)
-        outcome = render(project, [*map(project.document, project.names())], formats, hand_in=True)
+        documents = [project.document(name) for name in project.names()]
+        # A format that an earlier run wrote is kept up to date, rather than removed or left stale.
+        earlier = {file for entry in Ledger.read(folder).entries.values() for file in entry.files}
+        formats = [
+            to
+            for to, ending in ENDINGS.items()
+            if to in formats or any(document.output(ending) in earlier for document in documents)
+        ]
+        outcome = render(project, documents, formats, hand_in=True)
         errors += (text.replace(f"{root}{os.sep}", "") for text in outcome.errors.values())
 
         changes: dict[str, Bundle | None] = {}

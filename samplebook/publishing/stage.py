@@ -48,7 +48,10 @@ class Stage:
     def start(self, documents: Sequence[Document]) -> None:
         # Quarto takes these names as patterns.
         names = ["/" + re.sub(r"[][*{}()!|]", "?", document.name) for document in documents]
-        self._write(CONFIG, frontmatter.dump(self.project.config | {"project": {"render": names}}))
+        text = self.project.config_text
+        changes = title_block(frontmatter.parse(text, CONFIG, typed=False), hand_in=self.hand_in)
+        text = frontmatter.edit_yaml(text, changes | {"project": None})
+        self._write(CONFIG, text + frontmatter.dump({"project": {"render": names}}))
         program, environment = quarto.locate()
         # Quarto's temporary files go with the stage, even if it is killed.
         own = {"TMPDIR": str(self.folder.parent), "SAMPLEBOOK_HAND_IN": str(self.hand_in)}

@@ -133,7 +133,7 @@ def test_a_front_page_of_200_reports(visit, tmp_path):
         title = f"<b>Week</b> {n}"
         card = Card(title, finding="It rose.", sections=[Section("", title, f"marker{n}x")])
         changes[f"r{n}.qmd"] = Bundle({f"r{n}.html": b""}, card)
-    site.publish(Project(tmp_path, {}), tmp_path, changes)
+    site.publish(Project(tmp_path, ""), tmp_path, changes)
     page = visit(f"{tmp_path.as_uri()}/", "index.html", PHONE)
     expect(page.locator(".cards h2")).to_have_text([f"<b>Week</b> {n}" for n in range(1, 201)])
     page.get_by_role("searchbox").fill("marker173x")
