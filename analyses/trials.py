@@ -1,0 +1,67 @@
+"""Repeated sampling from a known population, on the bootstrap's own kernel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, TypedDict
+
+import numpy as np
+from msgspec import Meta
+from numpy.random import Generator
+
+from .batches import Drawn
+from .draws import generator, simulate
+from .options import SEED, Formula, PopulationName, Seed
+from .populations import Population
+from .results import Floats
+from .sample import About, Data, Sample, resolve
+from .statistics import Statistic, define
+
+STREAM = 4
+
+
+class Setting(TypedDict, total=False):
+    """The options that every study of a population takes."""
+
+    seed: Seed
+    name: Annotated[str, Meta(description="What to call the variable.")]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Samples of size n from a population."""
+
+    population: Population
+    n: int
+    seed: int
+
+    @staticmethod
+    def of(population: PopulationName, data: Data, n: int, setting: Setting) -> "Experiment":
+        return Experiment(resolve(population, data, About()), n, setting.get("seed", SEED))
+
+    @cached_property
+    def pilot(self) -> Sample:
+        """One sample: it sets the scale of sums, and the bandwidth for a mode."""
+        x = self.population.draw(generator((self.seed, 0)), (self.n,))
+        return Sample((x,), (self.population.name,), declared_discrete=self.population.discrete)
+
+    def define(self, formula: Formula, method: str = "linear") -> Statistic:
+        return define(formula, self.pilot, method)
+
+    def samples(self, rng: Generator, rows: int, keep: int) -> Floats:
+        return self.population.draw(rng, (rows, self.n))[:keep]
+
+    @property
+    def stream(self) -> tuple[int, ...]:
+        return self.seed, STREAM, self.n
+
+    def values(self, statistics: Sequence[Statistic], trials: int) -> list[Floats]:
+        """Each statistic, on the same samples."""
+        frame = self.pilot.source
+
+        def work(rng: Generator, rows: int, keep: int) -> Floats:
+            batch = Drawn(frame.holding(self.samples(rng, rows, keep)))
+            return np.array([statistic.value(batch) for statistic in statistics]).T
+
+        parallel = all(statistic.parallel for statistic in statistics)
+        return list(simulate(work, trials, self.n, self.stream, parallel=parallel).T)

@@ -1,0 +1,2 @@
+title: Law school admission scores
+credit: Efron and Tibshirani (1993), through R’s bootstrap package (BSD 3-clause)

@@ -1,0 +1,3 @@
+title: Survival of mice after surgery
+units: {days: days}
+credit: Efron and Tibshirani (1993), through R’s bootstrap package (BSD 3-clause)

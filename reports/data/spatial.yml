@@ -1,0 +1,2 @@
+title: Two tests of spatial perception
+credit: Efron and Tibshirani (1993), through R’s bootstrap package (BSD 3-clause)

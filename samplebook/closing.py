@@ -1,0 +1,73 @@
+"""What is said of a whole document: its colophon, its code, its title and its headline figures."""
+
+import inspect
+import platform
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import PurePath
+from textwrap import dedent
+
+from samplebook.analyses.findings import Findings
+from samplebook.analyses.results import Result
+from samplebook.presenting.numbers import number, span
+from samplebook.presenting.sections import environment
+from samplebook.running import Runner
+from samplebook.studies import Study
+
+
+def colophon(runner: Runner, results: list[Result]) -> str:
+    """How each file was read, with its fingerprint, the seed and the versions."""
+    seeds = {getattr(getattr(result, "sample", result), "seed", None) for result in results}
+    return (
+        environment()
+        .get_template("colophon.md")
+        .render(
+            files=list(runner.files.values()),
+            seeds=sorted(str(seed) for seed in seeds if seed is not None),
+            versions=[
+                f"samplebook {version('samplebook')}",
+                f"Python {platform.python_version()}",
+                *(f"{name} {version(name.lower())}" for name in ("NumPy", "SciPy", "Matplotlib")),
+            ],
+        )
+    )
+
+
+def code(runner: Runner, results: list[Result]) -> str:
+    """The source of the functions that did the arithmetic, as installed."""
+    functions = {f: None for result in results for f in Study.of(result).presenter.CODE}
+    listing = "\n\n".join(dedent(inspect.getsource(function)) for function in functions)
+    return environment().get_template("code.md").render() + f"\n\n```python\n{listing}```"
+
+
+CLOSING: dict[str, Callable[..., str]] = {"colophon": colophon, "code": code}
+
+
+def title(runner: Runner) -> str | None:
+    """For a document that has none: the first sample's name, and its file's title."""
+    for sample, opened in runner.samples.values():
+        if opened:
+            table = opened.table
+            whole = table.note.title or PurePath(table.file).stem
+            alone = sample.name in ("value", whole) or (table.note.title and len(table.names) == 1)
+            return whole if alone else f"{whole}: {sample.name}"
+    return None
+
+
+def headlines(runner: Runner, results: list[Result]) -> tuple[dict[str, str], ...]:
+    """The figures by which the front page compares samples."""
+    files = {sample: opened.table.file for sample, opened in runner.samples.values() if opened}
+    return tuple(
+        {
+            "name": found.sample.name,
+            "file": files[found.sample],
+            "units": found.sample.units,
+            "n": str(number(found.summary.n)),
+            "mean": str(number(found.summary.mean, unit=found.summary.sd)),
+            "sd": str(number(found.summary.sd)),
+            "median": str(number(found.summary.median, unit=found.summary.sd)),
+            "interval": str(span(found.mean_interval)),
+        }
+        for found in results
+        if isinstance(found, Findings) and found.sample in files
+    )

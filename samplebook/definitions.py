@@ -1,0 +1,91 @@
+"""A study's options, read from its typed signature, and the checking of values against them."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, get_args, get_origin
+
+import msgspec
+
+from samplebook.analyses.errors import InputError, unknown
+
+# YAML 1.1 reads 1e-3 as text.
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
+# Options whose values are names, kept as typed: 007 is not 7, and no is not false.
+NAMES = {"data", "column", "by", "weights", "strata", "cluster", "x", "y", "success", "groups"}
+NAMES |= {"sheet", "title", "label", "name", "units", "xlabel", "ylabel"}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    annotation: Any
+    description: str
+    is_column: bool
+    required: bool
+    default: Any
+
+    def checked(self, value: Any) -> Any:
+        if self.is_column:
+            return value
+        plain = _plain(value, self.name in NAMES)
+        try:
+            converted = msgspec.convert(plain, self.annotation, strict=False)
+        except msgspec.ValidationError:
+            raise InputError(
+                f"{self.name} cannot be {value!r:.60}. It takes: {self.description}"
+            ) from None
+        functions = callable(value) or (
+            isinstance(value, list | tuple) and any(map(callable, value))
+        )
+        return value if functions else converted
+
+
+def _plain(value: Any, is_name: bool) -> Any:
+    if callable(value):
+        return "<function>"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(item, is_name) for item in value]
+    if isinstance(value, str) and not is_name and _NUMBER.fullmatch(value):
+        return float(value)
+    return value
+
+
+def _option(name: str, annotation: Any, default: Any) -> Option:
+    assert get_origin(annotation) is Annotated, f"The option {name} has no description."
+    meta = annotation.__metadata__[-1]
+    required = default is inspect.Parameter.empty
+    return Option(name, annotation, meta.description, bool(meta.extra), required, default)
+
+
+@cache
+def options_of(definition: Callable[..., Any]) -> dict[str, Option]:
+    """The keywords of a function or a dataclass, with those that a `**` TypedDict adds."""
+    options = {}
+    for name, parameter in inspect.signature(definition).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            shared = get_args(parameter.annotation)[0].__annotations__
+            options |= {key: _option(key, annotation, None) for key, annotation in shared.items()}
+        elif parameter.kind is parameter.KEYWORD_ONLY:
+            options[name] = _option(name, parameter.annotation, parameter.default)
+    return options
+
+
+def check(definition: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as the definition takes them. None leaves an option unset."""
+    options = options_of(definition)
+    for name in given:
+        if name not in options:
+            raise unknown("option", name, options)
+    for option in options.values():
+        if option.required and given.get(option.name) is None:
+            raise InputError(f"The option {option.name} is missing. It takes: {option.description}")
+    return {
+        name: options[name].checked(value)
+        for name, value in given.items()
+        if value is not None or name == "bounds"  # There, null means no bounds.
+    }

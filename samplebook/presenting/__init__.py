@@ -1,0 +1,1 @@
+"""Turns a result into its section: Markdown, SVG figures and CSV tables."""

@@ -1,0 +1,44 @@
+"""The options that change how a result is shown, and never what it is."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta
+
+from samplebook.analyses.options import Bins, Finite, Span, Width
+
+Part: TypeAlias = Literal["prose", "table", "figure", "method"]
+Limits: TypeAlias = tuple[Finite | None, Finite | None] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    label: Annotated[
+        str,
+        Meta(
+            pattern=r"^[A-Za-z][A-Za-z0-9_-]*$",
+            description="A name of letters, digits and hyphens, for inline values and references.",
+        ),
+    ] = ""
+    show: Annotated[
+        Part | Literal["none"] | list[Part],
+        Meta(description="The parts to show, from [prose, table, figure, method]; or none."),
+    ] = ("prose", "table", "figure", "method")  # type: ignore[assignment]
+    digits: Annotated[
+        Annotated[int, Meta(ge=0, le=15)] | None,
+        Meta(
+            description="Decimal places, from 0 to 15. Unless set, what the uncertainty supports."
+        ),
+    ] = None
+    figures: Annotated[
+        Literal["inline", "sheet"],
+        Meta(description="inline, or sheet for one figure to a sheet with large type."),
+    ] = "inline"
+    title: Annotated[str, Meta(description="A title over the figure.")] = ""
+    xlabel: Annotated[str, Meta(description="The label of the horizontal axis.")] = ""
+    ylabel: Annotated[str, Meta(description="The label of the vertical axis.")] = ""
+    xlim: Annotated[Limits, Meta(description="The horizontal axis's limits: [low, high].")] = None
+    ylim: Annotated[Limits, Meta(description="The vertical axis's limits: [low, high].")] = None
+    width: Width = None
+    bins: Bins = None
+    range: Span = None

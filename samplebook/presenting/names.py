@@ -1,0 +1,37 @@
+"""What methods are called in print."""
+
+_TITLES = {
+    "bc": "BC",
+    "bca": "BCa",
+    "wilson": "Wilson",
+    "woolf": "Woolf",
+    "welch": "Welch",
+    "newcombe": "Newcombe",
+    "fisher": "Fisher",
+    "order": "order-statistic",
+    "expanded": "expanded percentile",
+    "bayesian": "Bayesian",
+    "silverman": "Silverman",
+    "scott": "Scott",
+    "sheather-jones": "Sheather–Jones",
+    "sheather_jones": "Sheather–Jones",
+    "cross_validation": "cross-validation",
+    "rounding": "rounding step",
+    "gaussian": "Gaussian",
+    "epanechnikov": "Epanechnikov",
+    "parzen": "Parzen",
+}
+
+
+def title_of(name: str) -> str:
+    return " ".join(_TITLES.get(word, word) for word in name.split())
+
+
+def capital(text: str) -> str:
+    """With a capital, unless it is a formula or a letter such as t."""
+    word = text.split(" ")[0].replace("-", "")
+    return (
+        text[0].upper() + text[1:]
+        if word.isalpha() and len(word) > 1 and " - " not in text
+        else text
+    )

@@ -1,0 +1,91 @@
+"""The register of studies. Each is an analysis, a presenter and a template of the same name."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from importlib import import_module
+from math import isfinite
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from samplebook.analyses.errors import unknown
+from samplebook.analyses.results import Result
+from samplebook.definitions import Option, options_of
+
+ON_A_SAMPLE = (
+    *("findings", "summary", "ecdf", "pmf", "mse", "bootstrap", "resamples"),
+    *("quantile", "density", "regression", "compare"),
+)
+ON_A_POPULATION = ("estimators", "coverage", "clt", "order", "ecdf-convergence", "kde-tradeoff")
+STUDIES = (*ON_A_SAMPLE, *ON_A_POPULATION)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+
+    def __post_init__(self) -> None:
+        if self.name not in STUDIES:
+            raise unknown("study", self.name, STUDIES)
+
+    @staticmethod
+    def of(result: Result) -> "Study":
+        return Study(type(result).__module__.rpartition(".")[2].replace("_", "-"))
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def analysis(self) -> Callable[..., Result]:
+        function: Callable[..., Result]
+        function = getattr(import_module(f"samplebook.analyses.{self.module}"), self.module)
+        return function
+
+    @property
+    def presenter(self) -> ModuleType:
+        """It has `present(result, look)`, and in `CODE` the functions that a code appendix lists."""
+        return import_module(f"samplebook.presenters.{self.module}")
+
+    @property
+    def options(self) -> dict[str, Option]:
+        return options_of(self.analysis)
+
+    @property
+    def purpose(self) -> str:
+        return str(self.analysis.__doc__)
+
+
+def public_fields(result: Any) -> Iterator[str]:
+    return (field.name for field in fields(result) if not field.metadata.get("internal"))
+
+
+def as_data(value: Any) -> Any:
+    """A result as plain dicts, lists and numbers."""
+    if is_dataclass(value):
+        return {name: as_data(getattr(value, name)) for name in public_fields(value)}
+    if isinstance(value, dict):
+        return {key: as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if isfinite(value) else None
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def compute(study: str, data: str | None, params: Mapping[str, object]) -> str:
+    """One study's results as strict JSON."""
+    from samplebook.running import Runner
+
+    result = Runner(Path()).run(Study(study), {**({"data": data} if data else {}), **params})
+    return json.dumps(as_data(result), allow_nan=False, ensure_ascii=False, indent=2)
+
+
+def describe(study: str | None) -> str:
+    """The list of studies, or one study's options, as plain text."""
+    if study is None:
+        return "\n".join(f"{name:17} {Study(name).purpose}" for name in STUDIES)
+    found = Study(study)
+    lines = [f"{option.name:16} {option.description}" for option in found.options.values()]
+    return "\n".join([found.purpose, "", "Options, each given as -P name:value", *lines])
