@@ -1,6 +1,6 @@
 """The standard report on each column of some data files, with a project to edit beside them."""
 
-import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from samplebook.publishing.stage import ENDINGS
 
 MOST_COLUMNS = 12
 """Reports from one file, when no column is named."""
+_PLACE = re.compile(r"\A\S+\.qmd(, line \d+)?: ")
 
 
 def report(
@@ -58,7 +59,7 @@ def report(
             if to in formats or any(document.output(ending) in earlier for document in documents)
         ]
         outcome = render(project, documents, formats, hand_in=True)
-        errors += (text.replace(f"{root}{os.sep}", "") for text in outcome.errors.values())
+        errors += _explained(outcome.errors, len(documents))
 
         changes: dict[str, Bundle | None] = {}
         for name, bundle in outcome.bundles.items():
@@ -74,6 +75,14 @@ def report(
                 changes["source"] = Bundle({**own})
             site.publish(project, folder, changes)
     return Summary(folder, written(changes), errors, warnings + outcome.warnings)
+
+
+def _explained(errors: Mapping[str, str], documents: int) -> list[str]:
+    """The user has no document to look in, so a message names the report, if it is about one."""
+    bare = {Path(name).stem: _PLACE.sub("", text) for name, text in errors.items()}
+    if len(bare) == documents and len(set(bare.values())) == 1:
+        return list(set(bare.values()))
+    return [f"{name}: {text}" for name, text in bare.items()]
 
 
 def read_columns(

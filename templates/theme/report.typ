@@ -119,20 +119,19 @@ $definitions.typ()$
   show raw.where(block: true): set text(size: 0.74 * size)
 
   set figure(gap: 0.7em)
-  show figure: set block(above: 1.4em, below: 1.4em)
-  // The inner block is only as wide as its text, so a caption of one line is centred.
-  show figure.caption: it => block(width: 100%, sticky: it.position == top, block({
-    set align(left)
-    set text(size: 0.88em)
-    if it.numbering != none {
+  show figure: set block(above: 1.6em, below: 1.5em)
+  // A caption of one line is centred.
+  show figure.caption: it => block(width: 100%, sticky: it.position == top, layout(room => {
+    let label = if it.numbering != none {
       strong[#it.supplement~#context it.counter.display(it.numbering).] + h(0.3em)
     }
-    it.body
+    let caption = text(size: 0.88em, label + it.body)
+    align(if measure(caption).width > room.width { left } else { center }, caption)
   }))
 
-  set table(inset: (x: 0.65em, y: 0.36em), stroke: none)
+  set table(inset: (x: 0.8em, y: 0.36em), stroke: none)
   set table.hline(stroke: 0.4pt)
-  show table: set text(size: 0.9 * size, hyphenate: false)
+  show table: set text(size: 0.9 * size, hyphenate: false, kerning: false)
   show table: set par(justify: false, leading: 0.45em)
   show table: ruled
   // A long table runs on to the next page, with its header. A short one stays whole.

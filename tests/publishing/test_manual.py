@@ -80,4 +80,4 @@ def test_your_own_site(follow, tmp_path):
     assert "Field notes" in published("index.html")
     assert "colours.css" in published("index.html")
     assert "--accent" in published("colours.css")
-    assert "3.49" in published("reports/eruptions.html")
+    assert "3.488" in published("reports/eruptions.html")
