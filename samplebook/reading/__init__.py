@@ -1,8 +1,15 @@
-"""Finds the table in a data file, and the numbers in its columns."""
+"""Finds the table in a data file, and the numbers in its columns.
+
+A format's module turns bytes into rows of cells, `layout` finds the header among them, `body`
+leaves out what is not data, and `numbers` converts a column when it is asked for.
+"""
 
 from samplebook.reading.exporting import export, to_csv
-from samplebook.reading.note import OPTIONS, Note
-from samplebook.reading.table import Column, Labels, NotNumeric, Table, read
+from samplebook.reading.note import Note
+from samplebook.reading.numbers import Column, NotNumeric
+from samplebook.reading.options import OPTIONS
+from samplebook.reading.source import read
+from samplebook.reading.table import Labels, Table
 
 __all__ = [
     "OPTIONS",

@@ -1,25 +1,109 @@
-"""Writes CSV that a spreadsheet will not run as formulas."""
+"""Writes CSV that reads back exactly, and that a spreadsheet will not run as formulas."""
 
 import csv
+import hashlib
 import io
+import math
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
+import polars as pl
 import yaml
 
+from samplebook.analyses.errors import InputError
+from samplebook.reading.cells import FORMULA
+from samplebook.reading.note import ColumnOrigin, Origin
 from samplebook.reading.table import Table
+
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_LEVELS = 200
+
+
+def _protected(text: str) -> str:
+    """Text that would start a formula gets an apostrophe, which reading removes."""
+    return f"'{text}" if re.match(FORMULA, text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+    """CSV in UTF-8. None and NaN are empty cells."""
+
+    def written(cell: str | float | None) -> str | float | None:
+        if isinstance(cell, str):
+            return _protected(cell)
+        return None if cell is None or math.isnan(cell) else cell
+
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@")) else c for c in row]
-        for row in (header, *rows)
-    )
+    csv.writer(text).writerows(map(written, row) for row in (header, *rows))
     return text.getvalue().encode()
 
 
 def export(table: Table, columns: Sequence[str], path: Path) -> None:
-    path.write_bytes(to_csv(columns, table.frame.select(columns).rows()))
-    path.with_suffix(".yml").write_text(yaml.safe_dump(asdict(table.note)), encoding="utf-8")
+    """Write the columns alone as clean CSV, and beside it a note of what CSV cannot hold."""
+    names = list(dict.fromkeys(map(table.name, columns)))
+    cells, units, origins = [], {}, {}
+    for index, name in enumerate(names):
+        series, unit, origins[name] = _column(table, name)
+        cells.append(series.alias(str(index)))
+        if unit:
+            units[name] = unit
+    frame = pl.DataFrame(cells)
+    # A row of empty cells would be taken for a blank line.
+    gaps = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    header = ",".join(map(_quoted, names)) + "\n"
+    plain = header.isascii() and all(
+        not series.str.contains(r"[^\x00-\x7f]").any()
+        for series in cells
+        if series.dtype == pl.String
+    )
+    with path.open("wb") as stream:
+        # Spreadsheets need the byte-order mark to recognise UTF-8.
+        stream.write(header.encode("ascii" if plain else "utf-8-sig"))
+        stream.flush()
+        frame.write_csv(stream, include_header=False, null_value="NA" if gaps else "")
+    with path.open("rb") as written:
+        exported = hashlib.file_digest(written, "sha256").hexdigest()
+    origin = Origin(
+        exported, table.file, table.fingerprint, table.account, table.in_time_order(), origins
+    )
+    about = {"title": table.note.title, "credit": table.note.credit, "units": units}
+    note = {key: value for key, value in about.items() if value}
+    note |= {"separator": "comma", "decimal": "point", "header": "1", "lines": "2-end"}
+    text = yaml.safe_dump(
+        {**note, "origin": msgspec.to_builtins(origin)}, allow_unicode=True, sort_keys=False
+    )
+    path.with_suffix(".yml").write_text(text, encoding="utf-8")
+
+
+def _quoted(name: str) -> str:
+    """A name that is not a plain word is quoted, so that no file starts like another format."""
+    return (
+        name if re.fullmatch(r"[a-z]\w*", name) else '"' + _protected(name).replace('"', '""') + '"'
+    )
+
+
+def _column(table: Table, name: str) -> tuple[pl.Series, str, ColumnOrigin]:
+    """A column's clean cells, its units, and what else a report needs to know of it."""
+    order = table.sorted_by_other(name)
+    try:
+        column = table.numbers(name)
+    except InputError:
+        return _labels(table, name), "", ColumnOrigin(sorted_by_other=order)
+    values = pl.Series(column.values, nan_to_null=True)
+    whole = values.abs().lt(2**53).all() and (values == values.round()).all()
+    cells = values.cast(pl.Int64) if whole else values
+    # Numbers may serve as categories too, under their spelling in the source: 01, $5, 10 mg.
+    levels: tuple[str, ...] = ()
+    if values.head(10 * _LEVELS).n_unique() <= _LEVELS and values.n_unique() <= _LEVELS:
+        levels = table.labels(name).levels
+        clean = tuple(cells.drop_nulls().unique(maintain_order=True).cast(pl.String))
+        if levels == clean or len(levels) != len(clean):
+            levels = ()
+    return cells, column.units, ColumnOrigin(column.account, order, levels)
+
+
+def _labels(table: Table, name: str) -> pl.Series:
+    labels = table.labels(name)
+    levels = pl.Series([*map(_protected, labels.levels), None], dtype=pl.String)
+    return levels.gather(labels.codes)

@@ -1,106 +1,132 @@
 """A file's table, and its columns as numbers or labels."""
 
-import hashlib
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-import yaml
 from numpy.typing import NDArray
 
 from samplebook.analyses.errors import InputError, unknown
-from samplebook.reading.note import Note
-
-
-class NotNumeric(InputError):
-    """A column of categories was asked for as numbers."""
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    units: str
-    values: NDArray[np.float64]
-    account: tuple[str, ...] = ()
+from samplebook.reading.cells import ABSENT, folded, is_blank, tidy
+from samplebook.reading.grid import Sheet
+from samplebook.reading.note import ColumnOrigin, Note, Origin
+from samplebook.reading.numbers import Column, numeric_share, to_numbers
+from samplebook.reading.options import Options
+from samplebook.reading.roles import Role
 
 
 @dataclass(frozen=True)
 class Labels:
+    """Categories in order of first appearance, and each row's index among them, or -1."""
+
     name: str
     levels: tuple[str, ...]
     codes: NDArray[np.int32]
+    account: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+def matching(key: str | int, names: Iterable[str]) -> list[str]:
+    """The names that a key stands for: as written, else loosely, else as YAML retypes 007."""
+    text, names = str(key), list(names)
+    return (
+        [name for name in names if name == text]
+        or [name for name in names if name == tidy(text)]
+        or [name for name in names if folded(name) == folded(text)]
+        or [name for name in names if text.isdecimal() and name.lstrip("0") == text]
+    )
+
+
+def chosen(kind: str, key: str | int, names: Iterable[str]) -> str:
+    """The one name that a key picks. Names match before positions, which count from 1."""
+    names = list(names)
+    matches = matching(key, names)
+    if len(matches) > 1:
+        listed = " or ".join(f"'{name}'" for name in matches)
+        raise InputError(f"The {kind} '{key}' may be {listed}. Write it exactly.")
+    positions = {str(position): name for position, name in enumerate(names, 1)}
+    if not matches and str(key) not in positions:
+        raise unknown(kind, key, names)
+    return matches[0] if matches else positions[str(key)]
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
+    """`file` is a base name, and `inputs` are the paths whose bytes decide the result."""
+
     file: str
     fingerprint: str
-    names: tuple[str, ...]
     note: Note
     inputs: tuple[Path, ...]
     account: tuple[str, ...]
-    frame: pl.DataFrame
+    sheet: Sheet = field(repr=False)
+    options: Options = field(repr=False)
+    origin: Origin | None = field(default=None, repr=False)
 
-    def _series(self, column: str | int) -> pl.Series:
-        if str(column) in self.names:
-            return self.frame[str(column)]
-        if str(column).isdecimal() and 1 <= int(column) <= len(self.names):
-            return self.frame.to_series(int(column) - 1)
-        raise unknown("column", column, self.names)
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.sheet.columns)
+
+    def name(self, column: str | int) -> str:
+        """The name of a column that is given loosely or by position."""
+        return chosen("column", column, self.names)
 
     def numbers(self, column: str | int) -> Column:
-        cells = self._series(column)
-        if not cells.dtype.is_numeric():
-            raise NotNumeric(f"Column '{cells.name}' holds text, not numbers.")
-        units = self.note.units
-        units = units if isinstance(units, str) else units.get(cells.name, "")
-        return Column(cells.name, units, cells.cast(pl.Float64).to_numpy())
-
-    def labels(self, column: str | int) -> Labels:
-        cells = self._series(column).cast(pl.String)
-        levels = tuple(cells.drop_nulls().unique(maintain_order=True))
-        codes = cells.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
-        return Labels(cells.name, levels, codes.to_numpy())
-
-    def default_columns(self) -> list[str]:
-        return [cells.name for cells in self.frame if cells.dtype.is_numeric()]
-
-    def in_time_order(self) -> bool:
-        return any(cells.dtype.is_temporal() and cells.is_sorted() for cells in self.frame)
-
-    def sorted_by_other(self, column: str) -> bool:
-        return not self.in_time_order() and any(
-            cells.is_sorted() or cells.rle().len() == cells.n_unique() < len(cells) / 2
-            for cells in self.frame.drop(column)
+        name = self.name(column)
+        found = to_numbers(self.sheet, name, self.options)
+        noted = self.note.units
+        if not isinstance(noted, str):
+            noted = next((noted[key] for key in noted if matching(key, self.names) == [name]), "")
+        origin = self._origin(name)
+        return replace(
+            found,
+            units=noted or self.sheet.units.get(name) or found.units,
+            account=origin.account if origin else found.account,
         )
 
+    def labels(self, column: str | int) -> Labels:
+        name = self.name(column)
+        cells = self.sheet.columns[name]
+        numeric = numeric_share(cells, self.options) > 0.95
+        written = cells.drop_nulls().unique(maintain_order=True)
+        levels: dict[str, int] = {}
+        codes = []
+        for cell in written.cast(pl.String):
+            label = cell.removesuffix(".0") if cells.dtype.is_float() else tidy(cell)
+            absent = is_blank(label) if numeric else ABSENT.fullmatch(label)
+            missing = absent or label in self.options.missing
+            codes.append(-1 if missing else levels.setdefault(label, len(levels)))
+        coded = cells.replace_strict(written, codes, default=-1, return_dtype=pl.Int32)
+        origin = self._origin(name)
+        account = ()
+        if len({level.casefold() for level in levels}) < len(levels):
+            account = ("Labels that differ only in letter case were kept apart.",)
+        return Labels(name, (origin and origin.levels) or tuple(levels), coded.to_numpy(), account)
 
-def read(
-    source: Path | str,
-    *,
-    sheet: str | int | None = None,
-    decimal: str | None = None,
-    missing: Sequence[str] = (),
-    wanted: Sequence[str | int] = (),
-) -> Table:
-    """Read a data file; "-" is standard input."""
-    path = Path(source)
-    beside = path.with_suffix(".yml")
-    try:
-        data = sys.stdin.buffer.read() if source == "-" else path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path.name}: {error.strerror}.") from None
-    note = Note(**yaml.safe_load(beside.read_bytes())) if beside.exists() else Note()
-    frame = pl.read_csv(
-        data,
-        infer_schema_length=None,
-        try_parse_dates=True,
-        null_values=["NA", *missing],
-        decimal_comma=decimal == "comma",
-    )
-    account = (f"The file was read as comma-separated text, with {frame.height:,} rows.",)
-    fingerprint = hashlib.sha256(data).hexdigest()
-    return Table(path.name, fingerprint, tuple(frame.columns), note, (path, beside), account, frame)
+    def default_columns(self) -> list[str]:
+        """The numeric columns, less times, row numbers and identifiers if any other remains."""
+        numeric = [name for name, role in self._roles.items() if role.numeric]
+        return [name for name in numeric if self._roles[name].is_measurement()] or numeric
+
+    def in_time_order(self) -> bool:
+        """Whether a column of dates, times or years runs in order, forwards or backwards."""
+        if self.origin:
+            return self.origin.in_time_order
+        return len(self.names) > 1 and any(role.runs_in_time() for role in self._roles.values())
+
+    def sorted_by_other(self, column: str | int) -> bool:
+        """Whether the rows are sorted or grouped by another column, and not by time."""
+        name = self.name(column)
+        if origin := self._origin(name):
+            return origin.sorted_by_other
+        others = (role for other, role in self._roles.items() if other != name)
+        return any(role.orders_rows() for role in others) and not self.in_time_order()
+
+    @cached_property
+    def _roles(self) -> dict[str, Role]:
+        return {name: Role(name, cells, self.options) for name, cells in self.sheet.columns.items()}
+
+    def _origin(self, name: str) -> ColumnOrigin | None:
+        return self.origin.columns.get(name) if self.origin else None

@@ -1,0 +1,290 @@
+"""Keeps the data rows under a header, and accounts for every line that it leaves out."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from samplebook.analyses.errors import InputError
+from samplebook.reading.cells import NEAR_NUMBER, is_blank, is_number, kind, shown, tidy
+from samplebook.reading.grid import LINE, Row, Sheet, counted, distinct_names, rows_of
+from samplebook.reading.layout import REMARK, Layout
+from samplebook.reading.numbers import loose_numbers
+from samplebook.reading.options import Options
+
+_ENDS = 100
+_SUMS = "totals?|totale|totaal|totalt|gesamt|insgesamt|summe|итого|всего|合计|总计|合計|합계"
+_TOTAL = rf"(?i)^\s*(grand |sub[- ]?)?({_SUMS})\s*:?\s*$"
+_SUMMARY = re.compile(
+    rf"((grand |sub[- ]?)?({_SUMS})\b.*|.* total|sum|suma|somme|soma|all|overall|mean|average|avg"
+    r"|median|mode|min(imum)?|max(imum)?|range|count|n|s\.?[de]\.?|sem|st(andar)?d?[. ]*(dev\w*)?"
+    r"|var(iance)?|mittelwert|durchschnitt|moyenne|media|média|promedio|平均)\.? ?[:=]?",
+    re.IGNORECASE,
+)
+_PROSE = re.compile(r"(?i)\w: |:$|^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){3}")
+
+
+def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, place: str) -> Sheet:
+    """The table in the rows from `layout.first` on, of a file that was read as `form`."""
+    skipped = {why: pl.Series(lines, dtype=pl.UInt32) for why, lines in layout.skipped.items()}
+
+    def leave_out(why: str, which: pl.Expr) -> None:
+        nonlocal frame
+        mask = frame.select(which.fill_null(False)).to_series()
+        if mask.any():
+            skipped[why] = pl.concat(
+                [skipped.get(why, frame[LINE].clear()), frame[LINE].filter(mask)]
+            )
+            frame = frame.filter(~mask)
+
+    frame = frame.with_columns(
+        pl.lit(None, pl.String).alias(str(i)) for i in range(frame.width - 1, len(layout.names))
+    )
+    if options.lines:
+        leave_out("outside the lines asked for", pl.col(LINE) >= options.lines.stop)
+    # A column of numbers without a gap shows that no row is blank, a comment or a header.
+    if not any(cells.dtype == pl.Float64 and not cells.has_nulls() for cells in frame):
+        leave_out("blank", pl.all_horizontal(pl.exclude(LINE).is_null()))
+        if not options.lines and frame["0"].dtype == pl.String:
+            leave_out("comments or rules", _remarks(frame, layout))
+            leave_out("a repeated header", _headers(frame, layout))
+    if not options.lines and frame.height:
+        if footer := _footer(frame, layout):
+            leave_out("notes below the table", pl.col(LINE) >= footer)
+        for _ in range(2):
+            if frame.height > 2 and (totals := _totals(frame, layout)) is not None:
+                leave_out("totals or other summaries", totals)
+    if frame.is_empty():
+        raise InputError("The file has column names but no rows of data.")
+
+    lines = frame[LINE]
+    account = [f"The file was read as {form}, with {counted(frame.height, 'row')} of data"]
+    account[0] += f" ({_span(lines[0], lines[-1], place)})."
+    keys = [key for key in frame.columns if key != LINE]
+    names = dict(zip(keys, layout.names, strict=False))
+    used = [key for key in keys if names.get(key) or frame[key].null_count() < frame.height]
+    if len(used) > 1 and _is_list(frame.select(used), layout, options):
+        cells = frame.select(LINE, pl.concat_list(pl.col(used).cast(pl.String)).alias("0"))
+        frame = cells.explode("0").drop_nulls()
+        lines, used, names = frame[LINE], ["0"], {"0": " ".join(filter(None, layout.names))}
+        account.append(f"Its {frame.height:,} values were read across, as one list.")
+    else:
+        _check_widths(frame, layout, used)
+        if not layout.names and len(used) > 1:
+            account.append("It has no header, so its columns are named by position.")
+    if "blank" in skipped:
+        skipped["blank"] = skipped["blank"].filter(skipped["blank"].is_between(lines[0], lines[-1]))
+    account += [_left_out(at, why, place) for why, at in skipped.items() if len(at)]
+    final = dict(zip(used, distinct_names([names.get(key, "") for key in used]), strict=True))
+    units = dict(zip(keys, layout.units, strict=False))
+    return Sheet(
+        columns={name: frame[key] for key, name in final.items()},
+        lines=lines,
+        units={name: units.get(key, "") for key, name in final.items()},
+        account=tuple(account),
+        place=place,
+    )
+
+
+def _span(first: int, last: int, place: str) -> str:
+    return f"{place} {first:,}" if first == last else f"{place}s {first:,} to {last:,}"
+
+
+def _left_out(lines: pl.Series, why: str, place: str) -> str:
+    lines = lines.sort()
+    if lines[-1] - lines[0] < len(lines):
+        which = _span(lines[0], lines[-1], place).capitalize()
+    elif len(lines) <= 6:
+        which = f"{place.capitalize()}s {', '.join(map(str, lines[:-1]))} and {lines[-1]}"
+    else:
+        which = f"{counted(len(lines), place)} between {lines[0]:,} and {lines[-1]:,}"
+    return f"{which} {'was' if len(lines) == 1 else 'were'} left out: {why}."
+
+
+def _remarks(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
+    first = pl.col("0").str.strip_chars()
+    remark = first.str.contains(f"^({REMARK})$") & ~first.str.starts_with("%")
+    # A lone # before cells of data, or a cell too narrow for its number, is no comment.
+    marks = first.str.contains("^#+$") & pl.lit(layout.separator != " ")
+    rule = pl.all_horizontal(pl.col(pl.String).str.contains(r"^[-=_+: ]{4,}$").fill_null(True))
+    return (remark & ~marks) | (rule & first.is_not_null())
+
+
+def _headers(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
+    same = [
+        pl.col(str(i)).str.strip_chars() == name
+        for i, name in enumerate(layout.names)
+        if name and frame[str(i)].dtype == pl.String
+    ]
+    words = any(kind(layout.names[i]) == "text" for i in layout.valued if i < len(layout.names))
+    return pl.all_horizontal(same) if same and (words or len(same) > 1) else pl.lit(False)
+
+
+def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
+    """The line at which notes under the table start."""
+    rows = rows_of(frame.tail(_ENDS))
+    wide = sum(any(row.cell(i) for row in rows) for i in range(frame.width - 1)) > 1
+    start = None
+    for index in range(len(rows) - 1, 0, -1):
+        row = rows[index]
+        if not row.filled:
+            continue
+        cells = [row.cell(i) for i in layout.valued if row.cell(i)]
+        values = sum(kind(cell) != "text" for cell in cells)
+        text = " ".join(row.filled)
+        keyed = row.filled[0].endswith(":")
+        if (2 * values >= len(cells) > 0 and not keyed) or _recurs(frame, row, layout):
+            break
+        apart = row.line > rows[index - 1].last_line + 1
+        prose = bool(_PROSE.search(text))
+        if layout.valued:
+            odd = not prose and cells and NEAR_NUMBER.fullmatch(cells[0])
+            lone = len(row.filled) == 1 and (
+                wide and bool(cells) or len(layout.valued) > 2 and prose
+            )
+            if odd:
+                break
+            if (
+                apart
+                or lone
+                or keyed
+                or (prose and (len(row.filled) == 1 or layout.separator == " "))
+            ):
+                start = row.line
+        elif len(row.filled) == 1 and prose and (apart or wide):
+            start = row.line
+    return start
+
+
+def _label(row: Row) -> tuple[int, str]:
+    return next(((i, cell) for i, cell in enumerate(row.cells) if cell), (0, ""))
+
+
+def _recurs(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
+    """Whether a row's first cell is a category that other rows have too."""
+    index, label = _label(row)
+    cells = frame[str(index)]
+    return index not in layout.valued and cells.dtype == pl.String and (cells == label).sum() > 1
+
+
+def _totals(frame: pl.DataFrame, layout: Layout) -> pl.Expr | None:
+    """Rows named Total anywhere, and other summaries at the foot of the table."""
+    if not layout.valued:
+        return None
+    tail = rows_of(frame.tail(_ENDS))
+    start = None
+    for row in reversed(tail[1:]):
+        label = _label(row)[1]
+        # "Max" is a name and "Average" a grade; as summaries they come in company.
+        if not _SUMMARY.fullmatch(label) or _recurs(frame, row, layout):
+            break
+        if _summarises(frame, row, layout):
+            start = row.line
+    if start:
+        return pl.col(LINE) >= start
+    ends = [_label(row) for row in rows_of(frame.head(_ENDS)) + tail]
+    named = [str(i) for i, label in ends if re.match(_TOTAL, label)]
+    if named and 2 * len(named) <= len(ends):
+        return pl.any_horizontal(pl.col(sorted(set(named))).str.contains(_TOTAL))
+    if frame.height > 8 and _adds_up(frame, tail, layout):
+        return pl.col(LINE) == tail[-1].line
+    return None
+
+
+def _summarises(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
+    """Whether a row with a summary's label is one: "Max" may be a pupil, "N" a direction."""
+    index, label = _label(row)
+    if index in layout.valued or re.match(_TOTAL, label) or label[-1] in ":=":
+        return True
+    if label.lower() in ("mean", "average", "avg", "median", "sum", "overall", "variance"):
+        return frame.height > 6 or _matches_statistic(frame, row, layout)
+    return _matches_statistic(frame, row, layout)
+
+
+def _matches_statistic(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
+    """Whether a row's first number is a statistic of the data above it, as far as it is printed."""
+    index = next((i for i in layout.valued if is_number(row.cell(i))), None)
+    if index is None:
+        return False
+    label = frame[str(_label(row)[0])].cast(pl.String).str.strip_chars()
+    summaries = label.str.contains(f"(?i)^({_SUMMARY.pattern})$").fill_null(False)
+    values = loose_numbers(frame.filter(~summaries)[str(index)])
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return False
+    with np.errstate(all="ignore"):
+        sd = values.std(ddof=1)
+        statistics = [values.sum(), values.mean(), np.median(values), values.min(), values.max()]
+        statistics += [len(values), sd, sd**2, sd / len(values) ** 0.5, np.ptp(values)]
+        decimals = re.search(r"[.,](\d+)$", row.cell(index))
+        step = 10.0 ** -len(decimals[1]) if decimals else 0
+        value = loose_numbers(pl.Series([row.cell(index)]))
+        return bool(np.isclose(statistics, value, rtol=1e-9, atol=step / 2).any())
+
+
+def _adds_up(frame: pl.DataFrame, tail: Sequence[Row], layout: Layout) -> bool:
+    """Whether the last row has no label, and each of its numbers is the sum of its column."""
+    last = tail[-1]
+    columns = [str(i) for i, cell in enumerate(last.cells) if cell]
+    if not columns or not all(map(is_number, last.filled)):
+        return False
+    for key in columns:
+        values = loose_numbers(frame[key])
+        with np.errstate(all="ignore"):
+            if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9, atol=0):
+                return False
+        # Small counts and signed values add up by chance.
+        if (values[:-1] > 0).sum() < 8 or values[-1] < 2 * np.nanmax(np.abs(values[:-1])):
+            return False
+    return True
+
+
+def _is_list(cells: pl.DataFrame, layout: Layout, options: Options) -> bool:
+    """Whether the rows are one sample with several values to a line."""
+    if options.layout:
+        return options.layout == "list"
+    rows = [row.cells for row in rows_of(cells.head(_ENDS).with_row_index(LINE))]
+    if len(layout.names) > 1 or not all(is_number(c) or is_blank(c) for r in rows for c in r):
+        return False
+    if cells.height == 1:
+        return True
+    present = cells.select(pl.all().is_not_null()).to_numpy()
+    if present.all() or (present[:, 1:] > present[:, :-1]).any():
+        return False
+    # Lines that end early may also be columns of unequal length. One sample spans all columns.
+    values = np.column_stack([loose_numbers(column) for column in cells])
+    ragged = (present[1:] > present[:-1]).any() and layout.separator is not None
+    if not ragged and not present[:-1].all():
+        return False
+    across = values[present]
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    alike = np.fmax.reduce(lows) <= np.fmin.reduce(highs)
+    few = cells.height < cells.width or (ragged and layout.separator == " ")
+    return bool(alike or few or (across[1:] >= across[:-1]).all())
+
+
+def _check_widths(frame: pl.DataFrame, layout: Layout, used: Sequence[str]) -> None:
+    """Refuses rows whose cells may stand under the wrong names."""
+    if layout.separator is None:
+        return
+    width = len(layout.names) or layout.width
+    for key in used:
+        if int(key) >= width:
+            extra = frame.filter(pl.col(key).is_not_null())
+            cells = extra[key].cast(pl.String).head(1000)
+            # A remark after a number cannot come from a cell that was split.
+            if width - 1 not in layout.valued or any(is_number(tidy(cell)) for cell in cells):
+                raise InputError(
+                    f"Line {extra[LINE][0]} has more cells than the {width} of "
+                    f"{'the header' if layout.names else 'most lines'}, such as {shown(cells[0])}. "
+                    "Put quotes around cells that hold the separator, name every column, or set "
+                    "-P separator, -P header or -P layout:list."
+                )
+    if layout.separator == " " and not layout.aligned and str(width - 1) in frame.columns:
+        short = frame[LINE].filter(frame[str(width - 1)].is_null())
+        if len(short):
+            raise InputError(
+                f"Line {short[0]} has fewer than {width} cells, and spaces do not show which is "
+                "missing. Write NA in its place, or set -P layout:list if all are one sample."
+            )

@@ -1,0 +1,122 @@
+"""Tells times, row numbers and identifiers from measurements, and finds what orders the rows."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from samplebook.reading.cells import kind
+from samplebook.reading.numbers import loose_numbers, numeric_share, sample
+from samplebook.reading.options import Options
+
+_IDENTIFIER = re.compile(
+    r"(.* )?(id|uuid|zip|zipcode|postcode|fips|phone|code|cd)|id .*|.+ (no|nr)"
+    r"|#|no|nr|idx|row ?(names?|number)?|unnamed 0"
+)
+_COUNTER = re.compile(r"index|obs|observation|subject|participant|patient|case|record|column 1")
+_YEAR = re.compile(r"(.* )?(year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|год|年)")
+_CALENDAR = re.compile(r"(.* )?(date|datum|fecha|datetime|timestamp|yyyymm(dd)?)|date .*")
+_PERIOD = {"month": 12, "mm": 12, "mo": 12, "quarter": 4, "day": 31, "dd": 31}
+_CLOCK = re.compile(r"t|(time|zeit)( .{1,4})?|period|month|quarter|week|day|hour")
+_DATES = (
+    *(
+        s.join(order)
+        for order in (("%Y", "%m", "%d"), ("%d", "%m", "%Y"), ("%m", "%d", "%Y"))
+        for s in "-/."
+    ),
+    *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
+)
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _monotone(cells: pl.Series) -> bool:
+    cells = cells.drop_nulls()
+    ordered = cells.is_sorted() or cells.is_sorted(descending=True)
+    return len(cells) > 2 and ordered and cells[0] != cells[-1]
+
+
+class Role:
+    """What a column is for, judged by its name and its cells."""
+
+    def __init__(self, name: str, cells: pl.Series, options: Options) -> None:
+        self.words = _words(name)
+        self.cells = cells
+        self.sample = sample(cells, options)
+        self.numeric = numeric_share(cells, options) >= 0.5
+        self.dated = 2 * sum(kind(cell) == "date" for cell in self.sample) > len(self.sample)
+
+    def _whole(self, low: float, high: float) -> bool:
+        values = loose_numbers(pl.Series(self.sample, dtype=pl.String))
+        values = values[~np.isnan(values)]
+        return bool(((values >= low) & (values <= high) & (values == values.round())).all())
+
+    def _steps(self) -> tuple[float, float] | None:
+        """The first value and the step of an evenly spaced column."""
+        for cells in (self.cells.head(20), self.cells):
+            values = loose_numbers(cells)
+            with np.errstate(all="ignore"):
+                steps = np.diff(values)
+                if len(values) < 3 or not steps[0] or not np.ptp(steps) <= 1e-6 * abs(steps[0]):
+                    return None
+        return values[0], steps[0]
+
+    def is_calendar(self) -> bool:
+        """Whether the column holds dates, years, or numbers of months and days."""
+        if not self.numeric:
+            return self.dated
+        if _YEAR.fullmatch(self.words):
+            return self._whole(1000, 2200)
+        if self.words in _PERIOD:
+            return self._whole(1, _PERIOD[self.words])
+        return bool(_CALENDAR.fullmatch(self.words)) or (
+            self._whole(1800, 2100) and (self._steps() or (0, 0))[1] in (1, -1)
+        )
+
+    def is_measurement(self) -> bool:
+        if not self.numeric or self.is_calendar():
+            return False
+        named = _IDENTIFIER.fullmatch(self.words) and self._whole(0, np.inf)
+        listed = _COUNTER.fullmatch(self.words) and self._is_rising() and self._whole(0, np.inf)
+        padded = sum(bool(re.fullmatch(r"0\d{3,}", cell)) for cell in self.sample) > 1
+        return not (named or listed or padded or self._steps() in ((0, 1), (1, 1)))
+
+    def _is_rising(self) -> bool:
+        return _monotone(self._comparable())
+
+    def _comparable(self) -> pl.Series:
+        if self.numeric:
+            return pl.Series(loose_numbers(self.cells), nan_to_null=True)
+        return self.cells
+
+    def is_time(self) -> bool:
+        return self.is_calendar() or bool(_CLOCK.fullmatch(self.words))
+
+    def runs_in_time(self) -> bool:
+        if not self.is_time():
+            return False
+        if self.numeric:
+            return self._is_rising()
+        text = self.cells.cast(pl.String).str.strip_chars().drop_nulls()
+        # A time of day is set aside, and a month without a day gets the first.
+        days = text.str.replace(r"[T ]\d\d?:.*", "").str.replace(r"^(\p{L}+)[- ](\d+)$", "1 $1 $2")
+        for form in _DATES:
+            if days.head(20).str.to_date(form, strict=False).count():
+                dates = days.str.to_date(form, strict=False)
+                if dates.count() > 0.9 * len(dates) and _monotone(dates):
+                    return True
+        return self.dated and _monotone(text)
+
+    def orders_rows(self) -> bool:
+        """Whether the rows are sorted or grouped by this column, other than as a running count."""
+        if self.is_time() or not self.sample:
+            return False
+        cells = self._comparable().drop_nulls()
+        runs = cells.rle_id()[-1] + 1 if len(cells) else 0
+        if _monotone(cells):
+            numbered = self.numeric and (self._steps() or not self.is_measurement())
+            coded = not self.numeric and all(re.search(r"\d", cell) for cell in self.sample)
+            return runs < len(cells) or not (numbered or coded)
+        return bool(1 < runs <= len(cells) / 2 and runs == cells.n_unique())

@@ -1,0 +1,142 @@
+"""Opens a file and reads it by what it holds, whatever its name says."""
+
+import hashlib
+import mmap
+import re
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import BinaryIO
+
+from samplebook.analyses.errors import InputError
+from samplebook.reading import limits
+from samplebook.reading.grid import Sheet
+from samplebook.reading.note import Note, read_note
+from samplebook.reading.options import Options, checked
+from samplebook.reading.records import read_json, read_parquet
+from samplebook.reading.table import Table
+from samplebook.reading.text import Content, decoded, read_text
+
+_MAPPED_BYTES = 10_000_000
+_EXPORT = "Export the table as CSV"
+_FOREIGN = {
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00": ("a Stata file", "Use 'export delimited'"),
+    rb"\$FL[23]": ("an SPSS file", _EXPORT),
+    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*": ("a SAS file", _EXPORT),
+    rb"RD[ABX][23]\n|X\n\x00\x00": ("an R data file", "Use write.csv"),
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": (
+        "compressed (gzip or the like, as R's .rds and .RData are too)",
+        "Unpack it, or export the table as CSV",
+    ),
+    rb"MATLAB \d": ("a MATLAB file", "Use writetable"),
+    rb"\x89HDF|CDF[\x01\x02]": ("an HDF5 or NetCDF file", _EXPORT),
+    rb"\x93NUMPY": ("a NumPy file", "Use numpy.savetxt"),
+    rb"\x80[\x02-\x05]": ("a Python pickle", _EXPORT),
+    rb"ARROW1|FEA1": ("an Arrow or Feather file", "Save it as Parquet or CSV"),
+    rb"SQLite format": ("an SQLite database", _EXPORT),
+    rb"%PDF-": ("a PDF document", "Copy the table into a spreadsheet"),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("an image", "Type the numbers into a text file"),
+    rb"\{\\rtf": ("rich text (RTF)", "Save it as plain text"),
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|head|table|meta|div|!--)": (
+        "a web page or XML",
+        "Download the raw data, or open it in a spreadsheet and save it as CSV",
+    ),
+    rb"version https://git-lfs": ("a Git LFS pointer", "Fetch the data with 'git lfs pull'"),
+}
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[(?!\d+\] +\S)\s*([-\[\]{"\d]|null|NaN))')
+
+
+def read(
+    source: Path | str,
+    *,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    missing: Sequence[str] = (),
+    separator: str | None = None,
+    header: int | str | None = None,
+    lines: str | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+    wanted: Sequence[str | int] = (),
+) -> Table:
+    """Read a data file, or standard input for "-".
+
+    The options are those of OPTIONS, and override the file's note. `wanted` are the columns that
+    will be asked for, which help to find the sheet and the header.
+    """
+    given = {
+        "sheet": sheet,
+        "decimal": decimal,
+        "missing": None if missing in ((), []) else missing,
+        "separator": separator,
+        "header": header,
+        "lines": lines,
+        "layout": layout,
+        "encoding": encoding,
+    }
+    path = None if str(source) == "-" else Path(source)
+    file = (path.name or "The path") if path else "standard input"
+    try:
+        data = _content(path)
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    inputs = (path, path.with_suffix(".yml")) if path else ()
+    note = read_note(inputs[1]) if inputs and inputs[0] != inputs[1] else Note()
+    given = note.options | {name: value for name, value in given.items() if value is not None}
+    options = checked(given, tuple(map(str, wanted)))
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, data)
+        found = _sheet(data, path if isinstance(data, mmap.mmap) else None, options)
+    fingerprint = digest.result().hexdigest()
+    if (origin := note.origin) and origin.exported == fingerprint:
+        account = origin.account
+        return Table(origin.file, origin.fingerprint, note, inputs, account, found, options, origin)
+    # A name that is not valid Unicode could not be written into a report.
+    file = file.encode(errors="replace").decode()
+    return Table(file, fingerprint, note, inputs, found.account, found, options)
+
+
+def _content(path: Path | None) -> Content:
+    if path is None:
+        return _drained(sys.stdin.buffer)
+    size = path.stat().st_size
+    limits.check(size, limits.FILE_BYTES, "bytes")
+    with path.open("rb") as stream:
+        if size > _MAPPED_BYTES:
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return _drained(stream)
+
+
+def _drained(stream: BinaryIO) -> bytes:
+    """All of a stream, which may be endless."""
+    chunks = []
+    size = rows = 0
+    while chunk := stream.read(1 << 20):
+        chunks.append(chunk)
+        size += len(chunk)
+        rows += chunk.count(b"\n")
+        limits.check(size, limits.STREAM_BYTES, "bytes from a pipe")
+        limits.check(rows, limits.ROWS, "rows")
+    return b"".join(chunks)
+
+
+def _sheet(data: Content, path: Path | None, options: Options) -> Sheet:
+    """`path`, if given, is a file of the same bytes, which polars reads without a copy."""
+    start = data[:1000]
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from samplebook.reading.workbook import read_workbook
+
+        return read_workbook(bytes(data), options)
+    if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
+        return read_parquet(path or bytes(data))
+    for signature, (form, fix) in _FOREIGN.items():
+        if re.match(signature, start):
+            raise InputError(f"The file is {form}, which samplebook does not read. {fix}.")
+    if not start:
+        raise InputError("The file is empty.")
+    text = decoded(data, options.encoding)
+    if _JSON.match(text[:1000]):
+        limits.check(len(text), limits.JSON_BYTES, "bytes of JSON")
+        return read_json(bytes(text).decode(), options)
+    return read_text(text, path if text is data else None, options)

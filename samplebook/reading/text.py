@@ -1,0 +1,185 @@
+"""Delimited text: the csv module reads the first lines, and polars a long regular remainder."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from mmap import mmap
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from samplebook.analyses.errors import InputError
+from samplebook.reading import dialect, limits
+from samplebook.reading.body import sheet_of
+from samplebook.reading.cells import is_number, spelling
+from samplebook.reading.grid import LINE, Row, Sheet, frame_of
+from samplebook.reading.layout import HEAD, Layout, find_layout, is_remark
+from samplebook.reading.options import SEPARATORS, Options
+
+Content = bytes | mmap
+
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp932 gb18030"
+_LARGE = 500_000
+_ALIGNED_BYTES = 20_000_000
+_PLAIN = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
+
+
+def decoded(data: Content, encoding: str | None) -> Content:
+    """The text in UTF-8, with lines that end in LF or CRLF."""
+    # Plain ASCII is already UTF-8, and copying a large file would take as long as parsing it.
+    if encoding or np.frombuffer(data, np.uint8).max() > 127 or b"\0" in data[:_LARGE]:
+        import chardet
+
+        data = bytes(data)
+        encoding = (
+            encoding
+            or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS.split())[
+                "encoding"
+            ]
+        )
+        if not encoding:
+            raise InputError("The file is not text, a workbook or Parquet. Export it as CSV.")
+        text = data.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "")
+        data = text.encode(errors="replace")
+    if re.search(rb"\r[^\n]", data[:_LARGE]):
+        return re.sub(rb"\r+\n|\r", b"\n", data)
+    return data
+
+
+def read_text(data: Content, path: Path | None, options: Options) -> Sheet:
+    """The table in decoded text. `path`, if given, is a file of the same bytes."""
+    source = path or bytes(data)
+    height = 0
+    if len(data) > _LARGE:
+        height = pl.scan_lines(source, glob=False).select(pl.len()).collect().item()
+        limits.check(height, limits.ROWS, "rows")
+    start = data[:_LARGE].decode(errors="ignore").replace("\r", "").split("\n", 3000)[:3000]
+    hint = re.fullmatch(r'"?sep=([,;|\t])"?[,;]*', start[0])
+    if hint and options.separator is None:
+        options = replace(options, separator=hint[1])
+    skipped = max((options.header or (options.lines or [1])[0]) - 1, 0)
+    separator = dialect.separator_of([f"{line}\n" for line in start[skipped:]], options)
+    limits.check(_longest_start(data, separator), limits.ROWS, "values on a line")
+    placed = _placed(data) if separator == " " else None
+    head, rest = _head(iter(placed) if placed else _rows(data, separator))
+    layout = find_layout(head, options, separator, quoted=start[0].startswith('"'))
+    layout = replace(layout, aligned=bool(placed))
+    limits.check_shape(height, layout.width)
+    frame = _regular(source, data, height, head, layout, separator, options) if height else None
+    if frame is None:
+        frame = frame_of(row for row in chain(head, rest) if row.line >= layout.first)
+    word = next(word for word, mark in SEPARATORS.items() if mark == separator)
+    form = f"{word}-separated text" if separator else "text with one value to a line"
+    sheet = sheet_of(frame, layout, options, form, "line")
+    return replace(sheet, decimal=_decimal(head, layout, separator))
+
+
+def _lines(data: Content) -> Iterator[str]:
+    position = 0
+    while position < len(data):
+        end = data.find(b"\n", position + 100_000) + 1 or len(data)
+        yield from io.StringIO(data[position:end].decode().rstrip("\x1a"), newline=None)
+        position = end
+
+
+def _rows(data: Content, separator: str) -> Iterator[Row]:
+    lines = _lines(data)
+    if not separator:
+        # Writers of CSV put "" on the line of a missing value, to tell it from a blank line.
+        lines = ("NA\n" if line.rstrip() == '""' else line for line in lines)
+    return dialect.split(lines, separator)
+
+
+def _placed(data: Content) -> list[Row] | None:
+    """Rows by position, if runs of spaces line them up."""
+    if len(data) > _ALIGNED_BYTES or data.find(b"  ") < 0:
+        return None
+    return dialect.aligned(list(_lines(data)))
+
+
+def _longest_start(data: Content, separator: str) -> int:
+    """The separators on the first line, if it is long enough to pass a limit."""
+    end = data.find(b"\n") % (len(data) + 1)
+    return data[:end].count(separator.encode()) if separator and end > limits.ROWS else 0
+
+
+def _head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+    """The rows that the layout is judged by, and the others."""
+    head: list[Row] = []
+    count = cells = 0
+    for row in rows:
+        head.append(row)
+        count += bool(row.filled) and not is_remark(row)
+        cells += len(row.cells)
+        if count >= HEAD or (count >= 20 and cells > 100_000):
+            break
+    widest = max(head, key=lambda row: len(row.cells), default=Row(1, []))
+    if len(widest.cells) > limits.COLUMNS:
+        # Only a bare list may be longer than a row.
+        if sum(len(row.filled) > 1 for row in head) > 1 or not is_number(widest.cells[0]):
+            limits.check_shape(1, len(widest.cells))
+        return _head(Row(row.line, [cell]) for row in chain(head, rows) for cell in row.cells)
+    return head, rows
+
+
+def _regular(
+    source: Path | bytes,
+    data: Content,
+    height: int,
+    head: list[Row],
+    layout: Layout,
+    separator: str,
+    options: Options,
+) -> pl.DataFrame | None:
+    """The data rows as polars reads them, or None if they are too irregular for it."""
+    body = [row for row in head if row.line >= layout.first]
+    if separator == " " or not body or len(body) > 1 and body[0].line == body[1].line:
+        return None
+    width = max(len(row.cells) for row in body)
+    limits.check_shape(height, width)
+    text = {str(i): pl.String for i in range(width)}
+    typed = {
+        str(i): pl.Float64
+        for i in layout.valued
+        if i < width and all(_PLAIN.fullmatch(row.cell(i)) for row in body)
+    }
+    if options.decimal == "," or options.missing or _decimal(head, layout, separator) in (",", "?"):
+        typed = {}
+    for schema in [text | typed, text] if typed else [text]:
+        try:
+            frame = pl.read_csv(
+                source,
+                has_header=False,
+                skip_lines=layout.first - 1,
+                separator=separator or "\x1f",
+                schema=schema,
+                missing_columns="insert",
+                glob=False,
+            )
+        except pl.exceptions.PolarsError:
+            continue
+        # Beyond 2^53 only the text can tell whether digits were lost.
+        floats = pl.col(pl.Float64)
+        if any(
+            frame.select((floats.max() >= 2**53) | (floats.min() <= -(2**53))).row(0)
+            if schema is not text
+            else ()
+        ):
+            continue
+        lines = pl.int_range(layout.first, layout.first + frame.height, dtype=pl.UInt32)
+        if frame.height != height - layout.first + 1 and pl.String in schema.values():
+            breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
+            lines += breaks.cum_sum() - breaks
+        return frame.with_columns(lines.alias(LINE))
+    return None
+
+
+def _decimal(head: list[Row], layout: Layout, separator: str) -> str:
+    """The decimal mark that the first rows leave no doubt of, if any."""
+    cells = {row.cell(i) for row in head if row.line >= layout.first for i in layout.valued}
+    spelt = (spelling(cell) for cell in cells if "," in cell or "." in cell)
+    marks = {each.marks for each in spelt if each and len(each.marks) == 1}
+    return marks.pop() if len(marks) == 1 else "?" if separator == ";" else ""

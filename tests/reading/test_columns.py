@@ -1,0 +1,185 @@
+"""Numbers in each spelling, labels, names and the roles of columns."""
+
+import hashlib
+from math import nan
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from samplebook.analyses.errors import InputError
+from samplebook.reading import NotNumeric, read
+
+EXAMPLES = Path(__file__).parents[2] / "reports" / "data"
+
+
+def column(*cells):
+    return "g\tx\n" + "".join(f"a\t{cell}\n" for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "units"),
+    [
+        (["1,234.5", "12"], [1234.5, 12], ""),
+        (["1.234,5", "12"], [1234.5, 12], ""),
+        (["1\xa0234,5", "1 000 000"], [1234.5, 1e6], ""),
+        (["1'234.5", "2’000"], [1234.5, 2000], ""),
+        (["12,34,567", "1,234"], [1234567, 1234], ""),
+        (["1,500", "987"], [1500, 987], ""),
+        (["1,234", "0,5"], [1.234, 0.5], ""),
+        (["1.234", "2.345"], [1.234, 2.345], ""),
+        (["−1.5", "–2", "(3)", "4-", "+5", "-.5"], [-1.5, -2, -3, -4, 5, -0.5], ""),
+        (["1,5E-03", "2e2"], [0.0015, 200], ""),
+        (["1.5D+02", "１２"], [150, 12], ""),
+        (["$1,234", "-$5", "($6.50)", "7"], [1234, -5, -6.5, 7], "$"),
+        (["1,5 €", "2 €"], [1.5, 2], "€"),
+        (["0.42%", "-1 %"], [0.42, -1], "%"),
+        (["1.5 kg", "2kg", "0"], [1.5, 2, 0], "kg"),
+        (["156.12K", "1.1M", "900"], [156120, 1.1e6, 900], ""),
+        (["1.5*", "2#", "3[1]", "4 (p)"], [1.5, 2, 3, 4], ""),
+        (["1", "n/a", "NaN", ".", "...", "***", "-", "#N/A", ""], [1, *[nan] * 8], ""),
+        ([str(2**60), "1" + "0" * 30], [2**60, 1e30], ""),
+    ],
+)
+def test_spellings(opened, cells, values, units):
+    found = opened(column(*cells)).numbers("x")
+    assert_array_equal(found.values, values)
+    assert found.units == units
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["12.5", "13,1", "14.5"], "Line 3 has '13,1'"),
+        (["12.5", "13,1", "n/a", "<0.1", "l2.0"], "Line 5 has '<0.1'"),
+        (["1,234", "2,345"], "decimal:comma"),
+        (["1.234", "2.345", "3.456", "2,5"], "decimal:point"),
+        (["1", "10²", "3"], "Line 3"),
+        (["1", "1,23,4", "3"], "Line 3"),
+        (["1", "5-7", "3"], "Line 3"),
+        (["1 kg", "2 lb", "3 kg"], "Line 3.*are in kg"),
+        (["5%", "0.06", "7%"], "Line 3.*are in %"),
+        (["1", "-inf", "3"], "Line 3.*infinite"),
+        (["1", "1e999", "3"], "Line 3.*infinite"),
+        ([str(2**60 + i) for i in range(4)], "Line 3.*more digits"),
+        (["2020-01-01", "2020-01-02"], "dates"),
+    ],
+)
+def test_odd_cells_are_named(opened, cells, message):
+    with pytest.raises(InputError, match=message) as caught:
+        opened(column(*cells)).numbers("x")
+    assert not isinstance(caught.value, NotNumeric)
+
+
+def test_decimal_mark_comes_from_the_option_or_other_columns(opened):
+    assert opened(column("1,234"), decimal="comma").numbers("x").values[0] == 1.234
+    assert opened(column("1,234"), decimal="point").numbers("x").values[0] == 1234
+    assert opened("y;x\n0,5;1.234\n1,5;2.345\n").numbers("x").values[0] == 1234
+    with pytest.raises(InputError, match="decimal:comma"):
+        opened("g;x\na;1.234\nb;987\n").numbers("x")
+
+
+def test_missing_option(opened):
+    text = column("1", "-999.0", "absent", "2")
+    found = opened(text, missing=["absent", "-999"]).numbers("x")
+    assert_array_equal(found.values, [1, nan, nan, 2])
+    assert "missing: -999" in opened(text, missing="absent").numbers("x").account[0]
+
+
+def test_labels(opened):
+    table = opened("g,x\nb,1\n é ,2\nNA,3\ne\u0301,4\nNone,5\nb,6\n")
+    assert table.labels("g").levels == ("b", "é", "None")
+    assert_array_equal(table.labels("g").codes, [0, 1, -1, 1, 2, 0])
+    with pytest.raises(NotNumeric):
+        table.numbers("g")
+
+
+def test_names_match_before_positions(opened):
+    table = opened("Body Mass,1,007,a,A\n10,20,30,40,50\n11,21,31,41,51\n")
+    keys = [" body  mass", "body_mass", 1, "1", 7, "007", 4, "A"]
+    assert [table.numbers(key).values[0] for key in keys] == [10, 10, 20, 20, 30, 30, 40, 50]
+    with pytest.raises(InputError, match="Did you mean 'Body Mass'"):
+        table.numbers("Body Mas")
+
+
+def test_default_columns(opened):
+    table = opened(
+        ",Year,patientID,site_no,date,name,days,odd\n"
+        "0,2001,17,0159,2001-05-01,a,3,1\n1,2001,4,0159,2001-06-01,b,9,oops\n"
+        "2,2004,29,0160,2004-01-01,c,4,2\n"
+    )
+    assert table.default_columns() == ["days", "odd"]
+    assert opened("id\n1\n2\n3\n").default_columns() == ["id"]
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "by_other", "in_time"),
+    [
+        ("cars", "dist", True, False),
+        ("mouse", "days", True, False),
+        ("coal-gaps", "days", False, False),
+        ("faithful", "waiting", False, False),
+        ("seattle-weather", "temp_max", False, True),
+    ],
+)
+def test_order_of_examples(file, name, by_other, in_time):
+    table = read(EXAMPLES / f"{file}.csv")
+    assert (table.sorted_by_other(name), table.in_time_order()) == (by_other, in_time)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "by_other", "in_time"),
+    [
+        ("n", "1 2 3 4", False, False),
+        ("year", "1990 1990 1995 2001", False, True),
+        ("when", "12/31/2020 12/30/2020 1/2/2020 12/31/2019", False, True),
+        ("when", "30.01.2020 31.01.2020 01.02.2020 02.02.2020", False, True),
+        ("when", "2020-01-03 2020-01-01 2020-01-04 2020-01-02", False, False),
+        ("dose", "1 1 2 5", True, False),
+    ],
+)
+def test_order(opened, name, cells, by_other, in_time):
+    rows = "".join(f"{cell},{x}\n" for cell, x in zip(cells.split(), [3, 1, 4, 2], strict=True))
+    table = opened(f"{name},x\n{rows}")
+    assert (table.sorted_by_other("x"), table.in_time_order()) == (by_other, in_time)
+
+
+def test_time_wins_over_grouping(opened):
+    assert not opened("year,g,x\n2001,a,3\n2002,a,1\n2003,b,4\n2004,b,2\n").sorted_by_other("x")
+
+
+def test_note(opened, tmp_path):
+    text = "007\tb\n1,234\t5\n"
+    note = "title: 1984\ncredit: Us\nunits: {007: kg}\ndecimal: comma\nheader: 1\n"
+    table = opened(text, note=note)
+    assert (table.note.title, table.note.credit) == ("1984", "Us")
+    assert [table.numbers(name).units for name in table.names] == ["kg", ""]
+    assert table.numbers("007").values[0] == 1.234
+    assert opened(text, decimal="point").numbers("007").values[0] == 1234
+    assert table.inputs == (tmp_path / "data.csv", tmp_path / "data.yml")
+    assert (table.file, table.fingerprint) == (
+        "data.csv",
+        hashlib.sha256(text.encode()).hexdigest(),
+    )
+
+
+@pytest.mark.parametrize(
+    ("note", "message"),
+    [
+        ("titel: x", "data.yml.*Did you mean 'title'"),
+        ("title: a: b", "data.yml.*Line 1"),
+        ("title: [a]", "data.yml.*title"),
+        ("- a", "data.yml"),
+        ("decimal: dot", "point, comma"),
+        ("lines: 5", "5-120"),
+        ("encoding: klingon", "klingon"),
+    ],
+)
+def test_bad_note(opened, note, message):
+    with pytest.raises(InputError, match=message):
+        opened("x\n1\n", note=note)
+
+
+def test_absent_file(tmp_path):
+    with pytest.raises(InputError, match=r"none\.csv cannot be read"):
+        read(tmp_path / "none.csv")
