@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -133,6 +134,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # The libraries make a million lasting objects, which the collector would visit over and over.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @main.command()

@@ -42,10 +42,12 @@ $definitions.typ()$
   align(horizon, text(size: 1.2em, body)),
 ))
 
-// Rules above and below, and smaller type for a table that would be too wide.
+// Rules above and below, and smaller type for a table that would be too wide. A long table runs on
+// to the next page, with its header, and a short one stays whole.
 #let ruled(it) = layout(room => {
   let scale = calc.clamp(room.width / measure(it).width - 0.005, 0.8, 1)
-  block(stroke: (y: 0.7pt), inset: (y: 0.1em), text(size: scale * 1em, it))
+  let rows = it.children.len() / calc.max(it.columns.len(), 1)
+  block(stroke: (y: 0.7pt), inset: (y: 0.1em), breakable: rows > 16, text(size: scale * 1em, it))
 })
 
 #let report(
@@ -134,13 +136,7 @@ $definitions.typ()$
   show table: set text(size: 0.9 * size, hyphenate: false, kerning: false)
   show table: set par(justify: false, leading: 0.45em)
   show table: ruled
-  // A long table runs on to the next page, with its header. A short one stays whole.
   show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
-  show figure.where(kind: "quarto-float-tbl"): it => layout(room => block(
-    width: 100%,
-    breakable: measure(it, width: room.width).height > 3.4in,
-    it,
-  ))
 
   block(below: 1.6em, width: 100%, {
     set par(justify: false, leading: 0.45em, spacing: 0.9 * size)
