@@ -22,7 +22,9 @@ _SUMMARY = re.compile(
     r"|var(iance)?|mittelwert|durchschnitt|moyenne|media|média|promedio|平均)\.? ?[:=]?",
     re.IGNORECASE,
 )
-_PROSE = re.compile(r"(?i)\w: |:$|^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){3}")
+_PROSE = re.compile(
+    r"(?i)\w: |:$| = |^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}"
+)
 
 
 def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, place: str) -> Sheet:
@@ -72,10 +74,14 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, p
     else:
         _check_widths(frame, layout, used)
         if not layout.names and len(used) > 1:
-            account.append("It has no header, so its columns are named by position.")
+            account.append(
+                "It has no header, so its columns are named by position. "
+                "If they are all one sample, set the option layout: list."
+            )
     if "blank" in skipped:
         skipped["blank"] = skipped["blank"].filter(skipped["blank"].is_between(lines[0], lines[-1]))
-    account += [_left_out(at, why, place) for why, at in skipped.items() if len(at)]
+    reasons = sorted((at[0], why) for why, at in skipped.items() if len(at))
+    account += [_left_out(skipped[why], why, place) for _, why in reasons]
     final = dict(zip(used, distinct_names([names.get(key, "") for key in used]), strict=True))
     units = dict(zip(keys, layout.units, strict=False))
     return Sheet(
@@ -141,7 +147,7 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
         if layout.valued:
             odd = not prose and cells and NEAR_NUMBER.fullmatch(cells[0])
             lone = len(row.filled) == 1 and (
-                wide and bool(cells) or len(layout.valued) > 2 and prose
+                (wide and bool(cells)) or (len(layout.valued) > 2 and prose)
             )
             if odd:
                 break
@@ -158,11 +164,12 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
 
 
 def _label(row: Row) -> tuple[int, str]:
-    return next(((i, cell) for i, cell in enumerate(row.cells) if cell), (0, ""))
+    """A row's first words, and their position."""
+    return next(((i, cell) for i, cell in enumerate(row.cells) if kind(cell) == "text"), (0, ""))
 
 
 def _recurs(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row's first cell is a category that other rows have too."""
+    """Whether a row's label is a category that other rows have too."""
     index, label = _label(row)
     cells = frame[str(index)]
     return index not in layout.valued and cells.dtype == pl.String and (cells == label).sum() > 1
@@ -185,6 +192,7 @@ def _totals(frame: pl.DataFrame, layout: Layout) -> pl.Expr | None:
         return pl.col(LINE) >= start
     ends = [_label(row) for row in rows_of(frame.head(_ENDS)) + tail]
     named = [str(i) for i, label in ends if re.match(_TOTAL, label)]
+    named = [key for key in named if 2 * frame[key].null_count() < frame.height]
     if named and 2 * len(named) <= len(ends):
         return pl.any_horizontal(pl.col(sorted(set(named))).str.contains(_TOTAL))
     if frame.height > 8 and _adds_up(frame, tail, layout):
@@ -230,12 +238,15 @@ def _adds_up(frame: pl.DataFrame, tail: Sequence[Row], layout: Layout) -> bool:
     if not columns or not all(map(is_number, last.filled)):
         return False
     for key in columns:
+        recent = loose_numbers(frame[key].tail(_ENDS))
+        if (np.abs(recent[:-1]) > recent[-1] / 2).any():
+            return False
         values = loose_numbers(frame[key])
         with np.errstate(all="ignore"):
             if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9, atol=0):
                 return False
-        # Small counts and signed values add up by chance.
-        if (values[:-1] > 0).sum() < 8 or values[-1] < 2 * np.nanmax(np.abs(values[:-1])):
+        # A few counts add up by chance.
+        if (values[:-1] > 0).sum() < 8:
             return False
     return True
 

@@ -11,7 +11,7 @@ Kind = Literal["empty", "missing", "number", "measure", "date", "text"]
 # Markers that no one uses as a category. "None" and "-" may be answers in a column of labels.
 ABSENT = re.compile(r"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|#N/A")
 _MISSING = re.compile(
-    r"[-–—−.…*?:_/]+|n[./]? ?[ad]\.?|-?nan|null|none|nil|missing|<na>|\(na\)|\\n"
+    r"[-–—−.…*?:_/]+|n[./]? ?[ad]\.?|-?nan|null|none|nil|missing|<na>|\((na|x)\)|\\n|: [a-z]+"
     r"|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)",
     re.IGNORECASE,
 )
@@ -21,11 +21,11 @@ _UNITS = (
     "(milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|"
     "(centi|milli|kilo)?(metres?|meters?|grams?|litres?|liters?)|inch|inches|feet|miles?|pounds?|"
     "[°º] ?[cf]?|℃|deg ?[cf]?|degrees|k|mph|kph|kmh|knots|rpm|bpm|mpg|[kmg]?hz|[hkm]?pa|m?bar|psi|"
-    "mmhg|[mk]?v|ma|[mkg]?wh?|k?j|k?cal|k?n|db|[kmgt]?b|[mµμ]?mol|pp[mb]|pcs|pts|points|percent"
+    "mmhg|[mk]?v|ma|[mkg]?wh?|k?j|k?cal|k?n|db|[kmgt]b|[mµμ]?mol|pp[mb]|pcs|pts|points|percent"
 )
 _UNIT = rf"(?i:({_UNITS})[²³23]?(/({_UNITS})[²³23]?)?)"
 _CURRENCY = r"(US|[ACR]|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿￥]|USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|kr\.?|zł|Kč"
-UNIT = re.compile(rf"{_UNIT}|{_CURRENCY}|[%‰CFA]")
+UNIT = re.compile(rf"{_UNIT}|{_CURRENCY}|[%‰ABCF]")
 
 # One character for one, so that a numeral keeps its place in the cell.
 LOOKALIKES = dict(
@@ -35,12 +35,13 @@ LOOKALIKES = dict(
         strict=True,
     )
 )
+NINES = dict.fromkeys("12345678", "9")
 _PLAINER = str.maketrans(LOOKALIKES)
 _SPELLING = re.compile(
     rf"'?(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(]?)"
     r"(?P<numeral>(?P<digits>[.,]?[0-9]([0-9.,' ]{0,400}[0-9])?\.?)([eED][-+]?[0-9]{1,3})?)"
     rf"(?P<minus>-?)(?P<close>\)?) ?(?P<after>{UNIT.pattern})?(?P<outer>\)?)"
-    r" ?(?P<flag>[*#†‡]+|\([a-zA-Z]\)|\[\w{1,2}\])?"
+    r" ?(?P<flag>[*#†‡]+|\([a-zA-Z]\)|\[\w{1,2}\]|(?<= )[bcefpruz]{1,3})?"
 )
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])\d{3}(\2\d{3})*|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
@@ -107,6 +108,8 @@ def kind(cell: str) -> Kind:
     """The kind of a cell without surrounding spaces. A measure is a number with its unit."""
     if not cell:
         return "empty"
+    if cell.isascii() and cell.removeprefix("-").replace(".", "", 1).isdigit():
+        return "number"
     if _MISSING.fullmatch(cell):
         return "missing"
     if spelt := spelling(cell):

@@ -9,6 +9,7 @@ from samplebook.reading.cells import is_blank, is_number, kind, shown
 from samplebook.reading.grid import Row, commonest
 from samplebook.reading.options import SEPARATORS, Options
 
+NO_SEPARATOR = "\x1f"
 # The look-ahead skips the [1] with which R starts each line of a printed vector.
 _WORD = re.compile(r'(?<![^ \t])(?!\[\d+\] )("[^"]*"(?![^ \t\n])|[^ \t\n]+)')
 # What a cell looks like when it holds the true separator.
@@ -21,7 +22,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
         for number, line in enumerate(lines, 1):
             yield Row(number, [word.strip('"').strip() for word in _WORD.findall(line)])
         return
-    reader = csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator or NO_SEPARATOR, skipinitialspace=True)
     number = 1
     try:
         for cells in reader:
@@ -42,6 +43,9 @@ def separator_of(lines: Sequence[str], options: Options) -> str:
     lines = [line[:4000] for line in lines if line.strip() and not line.startswith("# ")][:150]
     present = [mark for mark in SEPARATORS.values() if any(mark in line for line in lines)]
     scores = {mark: _score(list(split(lines, mark)), mark) for mark in present}
+    # Titles and notes split well at spaces too, so spaces must win clearly.
+    if any(scores.get(mark, 0) > 0.7 * scores.get(" ", 0) for mark in "\t;|,"):
+        scores.pop(" ", None)
     best = max(scores, key=lambda mark: scores[mark], default="")
     whole = [line.strip() for line in lines]
     for mark in ", ":
@@ -64,12 +68,13 @@ def _score(rows: Sequence[Row], separator: str) -> float:
         values = sum(not is_blank(cell) for cell in row.cells) - len(words)
         unsplit = any(_UNSPLIT.search(word) for word in words)
         regular = len(row.cells) == width
+        gaps = len(words) < len(row.cells)
         if not separator:
             score += 1 if values else 0.1 if unsplit else 0.2
         elif len(row.cells) < 2:
             continue
         elif separator != " ":
-            score += 0.4 if unsplit else 1 if values else 0.6 * regular
+            score += 0.4 if unsplit else 1 if values else (1 if gaps else 0.6) * regular
         elif values and (regular or values > len(words)):
             score += 0.3 if unsplit else 0.9
         else:

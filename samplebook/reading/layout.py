@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from samplebook.analyses.errors import InputError
-from samplebook.reading.cells import NEAR_NUMBER, UNIT, folded, is_blank, is_number, kind, tidy
+from samplebook.reading.cells import (
+    NEAR_NUMBER,
+    UNIT,
+    Kind,
+    folded,
+    is_blank,
+    is_number,
+    kind,
+    tidy,
+)
 from samplebook.reading.grid import Row, commonest
 from samplebook.reading.options import Options
 
@@ -188,8 +197,7 @@ class _Finder:
             later = [row for row in rows if row.line > given]
             if lines or not later:
                 return None, max(lines.start if lines else 0, given + 1)
-            units = given and self.is_units(later[0]) and not self._is_data(later[0])
-            return None, later[0].line + 1 if units else later[0].line
+            return None, self._past_units(given + 1) if given else later[0].line
         header, first = self._by_values() if self.valued else self._by_width()
         if lines and (header is None or header.line >= lines.start):
             header = next((row for row in reversed(rows) if row.line < lines.start), None)
@@ -215,7 +223,7 @@ class _Finder:
         while top and not self._is_heading(rows[top - 1]) and start - top < HEAD:
             top -= 1
         if self._names_are_numbers(start, top):
-            return rows[start], rows[start].line + 1
+            return rows[start], self._past_units(rows[start].line + 1)
         if not top:
             while start and self._is_gap(rows[start - 1]):
                 start -= 1
@@ -231,11 +239,17 @@ class _Finder:
         header = self._best(block)
         # Under the names, a lone word where a value belongs is an odd cell, not a heading.
         odd = (row for row in block if row.line > header.line and self._is_odd(row))
-        first = next((row.line for row in odd), block[-1].line + 1)
-        after = next((row for row in rows if row.line >= first), None)
-        if after and self._is_dashes(after):
-            first = after.line + 1
-        return header, next((row.line for row in rows if row.line >= first), first)
+        return header, self._past_units(next((row.line for row in odd), block[-1].line + 1))
+
+    def _past_units(self, line: int) -> int:
+        """The first line from this one that holds data, not units or the name of an index."""
+        for row in self.rows:
+            if row.line >= line:
+                index = row.filled == [row.cell(0)] and row.cell(0).lower() in ("date", "datetime")
+                if self._is_data(row) or not (self.is_units(row) or self._is_dashes(row) or index):
+                    return row.line
+                return next((other.line for other in self.rows if other.line > row.line), line)
+        return line
 
     def _start(self) -> int:
         """The index of the first data row, past any "key, value" lines above the header."""
@@ -294,6 +308,7 @@ class _Finder:
                 -abs(len(row.filled) - self.used),
                 row is block[0] or not self.is_units(row),
                 not _is_wordy(row),
+                self.used < 3 or len("".join(row.cells)) < 2 * len("".join(block[0].cells)),
                 row.line,
             ),
         )
@@ -358,7 +373,7 @@ class _Finder:
         return named and (self.separator != "," or quoted or not any(split))
 
 
-def _values(kinds: Counter[str]) -> int:
+def _values(kinds: Counter[Kind]) -> int:
     return kinds["number"] + kinds["measure"] + kinds["date"]
 
 

@@ -13,6 +13,7 @@ from samplebook.analyses.errors import InputError
 from samplebook.reading.cells import (
     LOOKALIKES,
     NEAR_NUMBER,
+    NINES,
     Spelling,
     is_blank,
     is_number,
@@ -154,7 +155,7 @@ class _Conversion:
         cells = cells.set(absent.fill_null(False), None).str.replace_many(LOOKALIKES)
         # Cells that differ only in their nonzero digits are spelt alike, so each shape is
         # parsed once, and polars cuts the numerals out.
-        shapes = cells.str.replace_many(dict.fromkeys("12345678", "9"))
+        shapes = cells.str.replace_many(NINES)
         firsts = shapes.arg_unique()
         spelt: dict[int, Spelling] = {}
         for row, cell in zip(firsts, cells.gather(firsts), strict=True):

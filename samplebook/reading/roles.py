@@ -1,6 +1,7 @@
 """Tells times, row numbers and identifiers from measurements, and finds what orders the rows."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -71,9 +72,12 @@ class Role:
             return self._whole(1000, 2200)
         if self.words in _PERIOD:
             return self._whole(1, _PERIOD[self.words])
-        return bool(_CALENDAR.fullmatch(self.words)) or (
-            self._whole(1800, 2100) and (self._steps() or (0, 0))[1] in (1, -1)
-        )
+        if _CALENDAR.fullmatch(self.words):
+            return True
+        # Years under another name: one after the other, perhaps with several rows to each.
+        if not self._whole(1800, 2100):
+            return False
+        return set(np.diff(loose_numbers(self.cells)).tolist()) - {0} in ({1}, {-1})
 
     def is_measurement(self) -> bool:
         if not self.numeric or self.is_calendar():
@@ -94,6 +98,7 @@ class Role:
     def is_time(self) -> bool:
         return self.is_calendar() or bool(_CLOCK.fullmatch(self.words))
 
+    @cached_property
     def runs_in_time(self) -> bool:
         if not self.is_time():
             return False
@@ -109,9 +114,13 @@ class Role:
                     return True
         return self.dated and _monotone(text)
 
+    @cached_property
     def orders_rows(self) -> bool:
         """Whether the rows are sorted or grouped by this column, other than as a running count."""
         if self.is_time() or not self.sample:
+            return False
+        start = self.cells.drop_nulls().head(1000)
+        if start.rle().len() > start.n_unique():
             return False
         cells = self._comparable().drop_nulls()
         runs = cells.rle_id()[-1] + 1 if len(cells) else 0

@@ -100,7 +100,7 @@ class Table:
             codes.append(-1 if missing else levels.setdefault(label, len(levels)))
         coded = cells.replace_strict(written, codes, default=-1, return_dtype=pl.Int32)
         origin = self._origin(name)
-        account = ()
+        account: tuple[str, ...] = ()
         if len({level.casefold() for level in levels}) < len(levels):
             account = ("Labels that differ only in letter case were kept apart.",)
         return Labels(name, (origin and origin.levels) or tuple(levels), coded.to_numpy(), account)
@@ -114,7 +114,7 @@ class Table:
         """Whether a column of dates, times or years runs in order, forwards or backwards."""
         if self.origin:
             return self.origin.in_time_order
-        return len(self.names) > 1 and any(role.runs_in_time() for role in self._roles.values())
+        return len(self.names) > 1 and any(role.runs_in_time for role in self._roles.values())
 
     def sorted_by_other(self, column: str | int) -> bool:
         """Whether the rows are sorted or grouped by another column, and not by time."""
@@ -122,7 +122,7 @@ class Table:
         if origin := self._origin(name):
             return origin.sorted_by_other
         others = (role for other, role in self._roles.items() if other != name)
-        return any(role.orders_rows() for role in others) and not self.in_time_order()
+        return any(role.orders_rows for role in others) and not self.in_time_order()
 
     @cached_property
     def _roles(self) -> dict[str, Role]:

@@ -14,7 +14,7 @@ import polars as pl
 from samplebook.analyses.errors import InputError
 from samplebook.reading import dialect, limits
 from samplebook.reading.body import sheet_of
-from samplebook.reading.cells import is_number, spelling
+from samplebook.reading.cells import NINES, is_number, spelling
 from samplebook.reading.grid import LINE, Row, Sheet, frame_of
 from samplebook.reading.layout import HEAD, Layout, find_layout, is_remark
 from samplebook.reading.options import SEPARATORS, Options
@@ -51,30 +51,40 @@ def decoded(data: Content, encoding: str | None) -> Content:
 
 def read_text(data: Content, path: Path | None, options: Options) -> Sheet:
     """The table in decoded text. `path`, if given, is a file of the same bytes."""
-    source = path or bytes(data)
-    height = 0
-    if len(data) > _LARGE:
-        height = pl.scan_lines(source, glob=False).select(pl.len()).collect().item()
-        limits.check(height, limits.ROWS, "rows")
+    height = _count(data, "\n") + (data[-1:] != b"\n")
+    limits.check(height, limits.ROWS, "rows")
     start = data[:_LARGE].decode(errors="ignore").replace("\r", "").split("\n", 3000)[:3000]
     hint = re.fullmatch(r'"?sep=([,;|\t])"?[,;]*', start[0])
     if hint and options.separator is None:
         options = replace(options, separator=hint[1])
     skipped = max((options.header or (options.lines or [1])[0]) - 1, 0)
     separator = dialect.separator_of([f"{line}\n" for line in start[skipped:]], options)
-    limits.check(_longest_start(data, separator), limits.ROWS, "values on a line")
+    if separator and len(start) < 3000:
+        # Few lines may still be very long ones.
+        limit = limits.CELLS if len(start) > 2 else limits.LINE_CELLS
+        limits.check(_count(data, separator), limit, "cells in lines this long")
     placed = _placed(data) if separator == " " else None
     head, rest = _head(iter(placed) if placed else _rows(data, separator))
     layout = find_layout(head, options, separator, quoted=start[0].startswith('"'))
     layout = replace(layout, aligned=bool(placed))
     limits.check_shape(height, layout.width)
-    frame = _regular(source, data, height, head, layout, separator, options) if height else None
+    body = [row for row in head if row.line >= layout.first]
+    decimal = _decimal(body, layout)
+    frame = None
+    if len(data) > _LARGE and separator != " " and len({row.line for row in body}) == len(body) > 0:
+        typed = (options.decimal or decimal) in (".", "") and not options.missing
+        frame = _regular(path or bytes(data), height, body, layout, typed)
     if frame is None:
         frame = frame_of(row for row in chain(head, rest) if row.line >= layout.first)
     word = next(word for word, mark in SEPARATORS.items() if mark == separator)
     form = f"{word}-separated text" if separator else "text with one value to a line"
-    sheet = sheet_of(frame, layout, options, form, "line")
-    return replace(sheet, decimal=_decimal(head, layout, separator))
+    return replace(sheet_of(frame, layout, options, form, "line"), decimal=decimal)
+
+
+def _count(data: Content, character: str) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    pieces = (codes[i : i + _LARGE] for i in range(0, len(codes), _LARGE))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 def _lines(data: Content) -> Iterator[str]:
@@ -100,12 +110,6 @@ def _placed(data: Content) -> list[Row] | None:
     return dialect.aligned(list(_lines(data)))
 
 
-def _longest_start(data: Content, separator: str) -> int:
-    """The separators on the first line, if it is long enough to pass a limit."""
-    end = data.find(b"\n") % (len(data) + 1)
-    return data[:end].count(separator.encode()) if separator and end > limits.ROWS else 0
-
-
 def _head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
     """The rows that the layout is judged by, and the others."""
     head: list[Row] = []
@@ -126,60 +130,45 @@ def _head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
 
 
 def _regular(
-    source: Path | bytes,
-    data: Content,
-    height: int,
-    head: list[Row],
-    layout: Layout,
-    separator: str,
-    options: Options,
+    source: Path | bytes, height: int, body: list[Row], layout: Layout, typed: bool
 ) -> pl.DataFrame | None:
-    """The data rows as polars reads them, or None if they are too irregular for it."""
-    body = [row for row in head if row.line >= layout.first]
-    if separator == " " or not body or len(body) > 1 and body[0].line == body[1].line:
-        return None
+    """The data rows as polars reads them, or None if they are too irregular for it.
+
+    If `typed`, columns that start with plain numbers are parsed at once, unless a later cell
+    turns out to be something else.
+    """
     width = max(len(row.cells) for row in body)
     limits.check_shape(height, width)
-    text = {str(i): pl.String for i in range(width)}
-    typed = {
-        str(i): pl.Float64
-        for i in layout.valued
-        if i < width and all(_PLAIN.fullmatch(row.cell(i)) for row in body)
-    }
-    if options.decimal == "," or options.missing or _decimal(head, layout, separator) in (",", "?"):
-        typed = {}
-    for schema in [text | typed, text] if typed else [text]:
+    plain = [i for i in layout.valued if all(_PLAIN.fullmatch(row.cell(i)) for row in body)]
+    for floats in [plain, []] if plain and typed else [[]]:
         try:
             frame = pl.read_csv(
                 source,
                 has_header=False,
                 skip_lines=layout.first - 1,
-                separator=separator or "\x1f",
-                schema=schema,
+                separator=layout.separator or dialect.NO_SEPARATOR,
+                schema={str(i): pl.Float64 if i in floats else pl.String for i in range(width)},
                 missing_columns="insert",
                 glob=False,
             )
         except pl.exceptions.PolarsError:
             continue
-        # Beyond 2^53 only the text can tell whether digits were lost.
-        floats = pl.col(pl.Float64)
-        if any(
-            frame.select((floats.max() >= 2**53) | (floats.min() <= -(2**53))).row(0)
-            if schema is not text
-            else ()
-        ):
+        # Beyond 2^53 only the text can tell whether a whole number has lost digits.
+        whole = [str(i) for i in floats if not any("." in row.cell(i) for row in body)]
+        if any(frame[key].abs().ge(2**53).any() for key in whole):
             continue
         lines = pl.int_range(layout.first, layout.first + frame.height, dtype=pl.UInt32)
-        if frame.height != height - layout.first + 1 and pl.String in schema.values():
+        if frame.height != height - layout.first + 1 and len(floats) < width:
             breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
             lines += breaks.cum_sum() - breaks
         return frame.with_columns(lines.alias(LINE))
     return None
 
 
-def _decimal(head: list[Row], layout: Layout, separator: str) -> str:
-    """The decimal mark that the first rows leave no doubt of, if any."""
-    cells = {row.cell(i) for row in head if row.line >= layout.first for i in layout.valued}
-    spelt = (spelling(cell) for cell in cells if "," in cell or "." in cell)
+def _decimal(body: list[Row], layout: Layout) -> str:
+    """The decimal mark that the first rows leave no doubt of, as `Sheet.decimal` gives it."""
+    nines = str.maketrans(NINES)
+    shapes = {row.cell(i)[:12].translate(nines): row.cell(i) for row in body for i in layout.valued}
+    spelt = map(spelling, shapes.values())
     marks = {each.marks for each in spelt if each and len(each.marks) == 1}
-    return marks.pop() if len(marks) == 1 else "?" if separator == ";" else ""
+    return marks.pop() if len(marks) == 1 else "?" if layout.separator == ";" else ""

@@ -17,8 +17,8 @@ KINDS = {
     "bars": "g|x\na|1.5\nb|2.25\nc|30\n",
     "spaces": "g x\na 1.5\nb   2.25\nc\t30\n",
     "spaces and decimal commas": "y x\n1,1 1,5\n2,2 2,25\n3,3 30\n",
-    "aligned names with spaces": "city        x\nNew York    1.5\nOslo        2.25\nRome        30\n",
-    "aligned header with spaces": "last name     x\nLee         1.5\nKim        2.25\nLi           30\n",
+    "aligned names with spaces": "city      x\nNew York  1.5\nOslo      2.25\nRome      30\n",
+    "aligned header with spaces": "my name     x\nLee       1.5\nKim      2.25\nLi         30\n",
     "aligned blank cell": " a    b     x\n 1    2   1.5\n 3       2.25\n 4    5    30\n",
     "markdown": "| g | x |\n|---|--:|\n| a | 1.5 |\n| b | 2.25 |\n| c | 30 |\n",
     "psql": " g | x\n---+-----\n a | 1.5\n b | 2.25\n c | 30\n(3 rows)\n",
@@ -42,6 +42,11 @@ KINDS = {
     "commented header": "# y x\n1 1.5\n5 2.25\n2 30\n",
     "group names": ",Before,,After\ng,w,y,x\na,1,2,1.5\nb,3,1,2.25\nc,2,2,30\n",
     "two full headings": "Details,Values\ng,x\na,1.5\nb,2.25\nc,30\n",
+    "descriptions": "i,g,x\nIdentifier,Name of group,Mass in total\np,a,1.5\nq,b,2.25\nr,c,30\n",
+    "index name": "Price,y,x\nDate,,\n2020-01-01,1,1.5\n2020-01-02,1,2.25\n2020-01-03,2,30\n",
+    "flags": "a,b\tx\nc,d\t1.5 p\nc,e\t2.25 b\nc,f\t30 \n",
+    "total on the right": "x,g\n1.5,a\n2.25,b\n30,c\n33.75,Total\n",
+    "total as a remark": "x,note\n1.5,\n2.25,total\n30,\n",
     "blank columns": ",,g,x,\n,,a,1.5,\n,,b,2.25,\n,,c,30,\n,,,,\n",
     "short rows": "x,y,z\n1.5,2,3\n2.25\n30,1\n",
     "trailing separators": "g,x\na,1.5,\nb,2.25,\nc,30,\n",
@@ -160,8 +165,8 @@ def test_account_gives_lines_and_quotes_nothing(opened):
         "The file was read as comma-separated text, with 3 rows of data (lines 4 to 7).",
         "Line 1 was left out: titles or comments above the table.",
         "Line 5 was left out: blank.",
-        "Line 10 was left out: notes below the table.",
         "Line 8 was left out: totals or other summaries.",
+        "Line 10 was left out: notes below the table.",
     )
 
 

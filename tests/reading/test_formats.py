@@ -1,0 +1,120 @@
+"""Workbooks, JSON, Parquet, and the formats that are refused by name."""
+
+import gzip
+import io
+import json
+import pickle
+from datetime import date
+from math import nan
+
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from samplebook.analyses.errors import InputError
+from samplebook.reading import NotNumeric
+
+
+def test_workbook_with_titles_dates_errors_and_a_total(opened, xlsx):
+    values = [1.23456789012345e-12, "#DIV/0!", " 1,200.5 ", 0.1 + 0.2]
+    rows = [[None, date(2020, 1, day), value] for day, value in enumerate(values, 1)]
+    top = [[], ["A title"], [], [None, "day", "x"], [None, None, "(mm)"]]
+    table = opened(xlsx({"One": [*top, *rows, [None, "Total", 1200.8]]}), name="mislabelled.csv")
+    assert_array_equal(table.numbers("x").values, [1.23456789012345e-12, nan, 1200.5, 0.1 + 0.2])
+    assert (table.names, table.numbers("x").units) == (("day", "x"), "mm")
+    assert table.in_time_order()
+    assert "rows 6 to 9" in table.account[0]
+
+
+def test_workbook_names_the_row_of_an_odd_cell(opened, xlsx):
+    with pytest.raises(InputError, match="Row 4 has 'oops'"):
+        opened(xlsx({"One": [[], ["x"], [1], ["oops"], [2]]})).numbers("x")
+
+
+def test_sheet_is_chosen_by_name_position_column_or_content(opened, xlsx):
+    book = xlsx(
+        {
+            "Notes": [["About"], ["Some words"]],
+            "Empty": [],
+            "A": [["x", "y"], [1, 2], [3, 5]],
+            "B": [["x", "z"], [4, 6], [7, 9]],
+        }
+    )
+    assert opened(book).names == ("x", "y")
+    for options in ({"sheet": "b"}, {"sheet": 4}, {"wanted": ["Z"]}):
+        assert opened(book, **options).names == ("x", "z")
+    with pytest.raises(InputError, match="--sheet: A, B"):
+        opened(book, wanted=["x"])
+    with pytest.raises(InputError, match="no sheet 'C'"):
+        opened(book, sheet="C")
+
+
+def test_ods(opened, ods):
+    assert_array_equal(opened(ods(2.5, rows=3, columns=1)).numbers("x").values, [2.5] * 3)
+
+
+RECORDS = [{"g": "a", "x": 1}, {"g": "b", "x": None}, {"g": "c", "x": 2.5}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(RECORDS),
+        "\n".join(map(json.dumps, RECORDS)),
+        json.dumps({"meta": {"count": 3, "tags": ["a"]}, "result": {"rows": RECORDS}}),
+        json.dumps([{"page": 1}, RECORDS]),
+        json.dumps({"g": ["a", "b", "c"], "x": [1, nan, 2.5]}),
+        json.dumps({"x": {"0": 1, "1": None, "2": 2.5}}),
+        json.dumps({"a": {"x": 1}, "b": {}, "c": {"x": "2.5"}}).replace("{}", '{"y": 0}'),
+        json.dumps({"columns": ["g", "x"], "data": [["a", 1], ["b", None], ["c", 2.5]]}),
+        json.dumps([["g", "x"], ["a", 1], ["b", None], ["c", 2.5]]),
+    ],
+)
+def test_json_shapes(opened, text):
+    assert_array_equal(opened(text).numbers("x").values, [1, nan, 2.5])
+
+
+def test_json_list_and_nested_fields(opened):
+    assert_array_equal(opened("[1, 2.5]").numbers("value").values, [1, 2.5])
+    assert_array_equal(opened('[{"a": {"b": 1}}, {"a": {"b": 3}}]').numbers("a.b").values, [1, 3])
+
+
+def test_json_decimals_after_many_whole_numbers(opened):
+    values = [*range(500), 0.5]
+    assert_array_equal(opened(json.dumps([{"x": x} for x in values])).numbers("x").values, values)
+
+
+def test_parquet(opened):
+    data = io.BytesIO()
+    columns = {"x": [1.5, None], "n": [1, 2**60 + 1], "ok": [True, False], "list": [[1], [2]]}
+    pl.DataFrame(columns).write_parquet(data)
+    table = opened(data.getvalue())
+    assert_array_equal(table.numbers("x").values, [1.5, nan])
+    assert table.labels("ok").levels == ("true", "false")
+    with pytest.raises(NotNumeric):
+        table.numbers("ok")
+    with pytest.raises(InputError, match=r"Row 2 .* more digits"):
+        table.numbers("n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"<stata_dta><header>", "Stata"),
+        (b"$FL2@(#) SPSS", "SPSS"),
+        (gzip.compress(b"x\n1\n"), "compressed"),
+        (pickle.dumps([1]), "pickle"),
+        (b"%PDF-1.7", "PDF"),
+        (b"<!DOCTYPE html><html>", "web page"),
+        (b"PK\x03\x04broken", "damaged"),
+        (b"\xd0\xcf\x11\xe0broken", "damaged"),
+        (b"PAR1\x15broken", "damaged"),
+        (b'[{"x": 1},\n{"x": ]', "Line 2 is not valid JSON"),
+        (b"[" * 100_000, "nested too deeply"),
+        (bytes(range(256)) * 9, "not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_named(opened, content, message):
+    with pytest.raises(InputError, match=message):
+        opened(content)

@@ -1,0 +1,68 @@
+"""Inputs past each limit are refused by a process that has little memory and time."""
+
+import subprocess
+import sys
+import zipfile
+
+import polars as pl
+import pytest
+
+from samplebook.reading import limits
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
+
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))
+resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+from samplebook.analyses.errors import InputError
+from samplebook.reading import read
+for path in sys.argv[1:]:
+    try:
+        print(read(path).names)
+    except InputError as error:
+        print(error)
+"""
+
+
+def test_refusals_under_a_cap(tmp_path, xlsx, ods):
+    wide = ",".join(f"c{i}" for i in range(limits.COLUMNS + 1)).encode()
+    far = '<row r="1048576"><c r="XFD1048576"><v>2</v></c></row>'
+    sparse = ",".join(f'{{"k{i}": 1}}' for i in range(limits.COLUMNS - 1))
+    files = {
+        "rows": (b"1\n" * (limits.ROWS + 1), limits.ROWS),
+        "columns": (wide + b"\n" + wide, limits.COLUMNS),
+        "cells": ((b"1;" * 999 + b"1\n") * 200 + b"1\n" * 300_000, limits.CELLS),
+        "line": (b"1;" * (limits.LINE_CELLS + 1), limits.LINE_CELLS),
+        "sparse": (f"[{sparse}]".encode(), limits.CELLS),
+        "xlsx": (xlsx({"One": [[1]]}, far), limits.WORKBOOK_CELLS),
+        "ods": (ods(1, rows=1_000_000, columns=1000), limits.WORKBOOK_CELLS),
+    }
+    expected = {}
+    for name, (content, limit) in files.items():
+        (tmp_path / name).write_bytes(content)
+        expected[name] = limit
+    del files
+    for name, start, limit in [
+        ("bytes", b"1", limits.FILE_BYTES),
+        ("json", b"[1", limits.JSON_BYTES),
+    ]:
+        with (tmp_path / name).open("wb") as stream:
+            stream.write(start + b" " * 1000)
+            stream.truncate(limit + 1)
+        expected[name] = limit
+    with zipfile.ZipFile(tmp_path / "unpacked", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.infolist()[0].file_size = expected["unpacked"] = limits.WORKBOOK_BYTES
+        archive.writestr("xl/styles.xml", " ")
+    tall = pl.LazyFrame().select(x=pl.repeat(True, limits.ROWS + 1))
+    tall.sink_parquet(tmp_path / "parquet")
+    expected |= {"parquet": limits.ROWS, "-": limits.ROWS}
+
+    with (tmp_path / "rows").open("rb") as rows:
+        command = [sys.executable, "-c", CAPPED, *expected]
+        done = subprocess.run(command, cwd=tmp_path, stdin=rows, capture_output=True, text=True)
+    (tmp_path / "rows").unlink()
+    assert done.returncode == 0, done.stderr
+    for (name, limit), message in zip(expected.items(), done.stdout.splitlines(), strict=True):
+        assert f"limit of {limit:,} " in message, name
