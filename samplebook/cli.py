@@ -229,8 +229,8 @@ def add(
 ) -> None:
     """Add a report to this project.
 
-    DATA is copied into reports/data, and is never published. Without it, the starter keeps its
-    example data.
+    DATA from outside the project is copied into reports/data, which is not published. Without
+    DATA, the starter keeps its example data.
 
     \b
     samplebook add scores.csv --from assignment --author "Your Name"

@@ -62,7 +62,7 @@ def summarise(summary: "Summary", *, front_page: bool = True) -> None:
     if summary.removed:
         click.echo(f"Removed reports: {summary.removed}")
     if summary.unchanged:
-        click.echo(f"Unchanged reports: {summary.unchanged}")
+        click.echo(f"Unchanged reports, kept from before: {summary.unchanged}")
     usable = summary.written or not summary.errors
     if front_page and usable and (summary.folder / "index.html").exists():
         click.echo(f"Open {short(summary.folder / 'index.html')}")

@@ -37,12 +37,13 @@ def collect(folder: Path, name: str, card: Card | None, has_pdf: bool) -> Bundle
     sections = [
         Section(anchor, _joined(title), _joined(text)) for anchor, title, text in reader.parts
     ]
+    opening = next((section.text for section in sections[1:] if section.text), "")
     card = card or Card()
     picture, alt = (card.picture, card.picture_alt) if card.picture else reader.picture
     card = replace(
         card,
         title=sections[0].title or card.title,
-        finding=card.finding or _joined(reader.findings) or reader.description,
+        finding=card.finding or _joined(reader.findings) or reader.description or opening,
         picture=picture,
         picture_alt=alt,
         sections=sections,

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from samplebook.analyses import progress
 from samplebook.analyses.errors import InputError
-from samplebook.publishing import page
+from samplebook.publishing import page, quarto
 from samplebook.publishing.ledger import Bundle
 from samplebook.publishing.manuscript import Manuscript, finish
 from samplebook.publishing.project import Document, Project, runs_code
@@ -32,15 +33,25 @@ def render(
     project: Project, documents: Sequence[Document], formats: Sequence[str], *, hand_in: bool
 ) -> Outcome:
     outcome = Outcome()
+    steps = count()
+
+    def advance() -> None:
+        # The last step, which ends the bar, is Quarto's.
+        progress.report("Reports", next(steps), len(documents) + 1)
+
+    if documents:
+        quarto.locate()  # Its installation draws bars of its own.
+    advance()
     for batch in _batches(documents):
         with ExitStack() as cleanup:
-            _render(project, batch, formats, hand_in, outcome, cleanup)
+            _render(project, batch, formats, hand_in, outcome, advance, cleanup)
+    advance()
     return outcome
 
 
-def _lanes(count: int) -> int:
+def _lanes(documents: int) -> int:
     """A lane keeps three cores busy, with Python and two Quartos, and costs a second to start."""
-    return max(1, min((os.cpu_count() or 1) // 3, count // 2, 4))
+    return max(1, min((os.cpu_count() or 1) // 3, documents // 2, 4))
 
 
 def _batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
@@ -56,6 +67,7 @@ def _render(
     formats: Sequence[str],
     hand_in: bool,
     outcome: Outcome,
+    advance: Callable[[], None],
     cleanup: ExitStack,
 ) -> None:
     folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="samplebook-"))).resolve()
@@ -74,7 +86,6 @@ def _render(
             stage.start(stage.documents)
 
     finished: dict[str, Manuscript] = {}
-    progress.report("Reports", 0, len(documents) + 1)
     results = _mapper(lanes, cleanup)(partial(_finish, hand_in=hand_in), documents)
     for index, (document, result) in enumerate(zip(documents, results, strict=True)):
         if isinstance(result, Manuscript):
@@ -83,7 +94,7 @@ def _render(
             outcome.errors[document.name] = result
         for stage in stages[index % lanes].values():
             stage.supply(document, finished.get(document.name))
-        progress.report("Reports", index + 1, len(documents) + 1)
+        advance()
     if not finished:
         return
 
@@ -100,7 +111,6 @@ def _render(
             manuscript = finished[document.name]
             outcome.bundles[document.name] = _collect(document, manuscript, stages[index % lanes])
             outcome.inputs[document.name] = manuscript.inputs
-    progress.report("Reports", len(documents) + 1, len(documents) + 1)
 
 
 def _mapper(lanes: int, cleanup: ExitStack) -> Callable[..., Iterator[Manuscript | str]]:

@@ -52,7 +52,8 @@ def report(
         project = Project.find(root)
         documents = [project.document(name) for name in project.names()]
         # A format that an earlier run wrote is kept up to date, rather than removed or left stale.
-        earlier = {file for entry in Ledger.read(folder).entries.values() for file in entry.files}
+        entries = Ledger.read(folder).entries
+        earlier = {file for entry in entries.values() for file in entry.files}
         formats = [
             to
             for to, ending in ENDINGS.items()
@@ -74,7 +75,8 @@ def report(
                 own = {f"source/{CONFIG}": config, "source/.gitignore": ignored.read_bytes()}
                 changes["source"] = Bundle({**own})
             site.publish(project, folder, changes)
-    return Summary(folder, written(changes), errors, warnings + outcome.warnings)
+    others = sum(name not in changes and bool(entry.card) for name, entry in entries.items())
+    return Summary(folder, written(changes), errors, warnings + outcome.warnings, others)
 
 
 def _explained(errors: Mapping[str, str], documents: int) -> list[str]:

@@ -3,6 +3,7 @@
 import ast
 import filecmp
 import json
+import os
 import re
 import shutil
 import unicodedata
@@ -89,11 +90,10 @@ def add(
         replaced = data and example == own["data"] and source.count(example) == 1
         if (WORKED / example).is_file() and not replaced:
             source = source.replace(example, _adopt(WORKED / example, folder))
-    if data:
-        inside = data.resolve().is_relative_to(folder)
-        params["data"] = (
-            data.resolve().relative_to(folder).as_posix() if inside else _adopt(data, folder)
-        )
+    if data and data.resolve().is_relative_to(project.root):
+        params["data"] = Path(os.path.relpath(data.resolve(), folder)).as_posix()
+    elif data:
+        params["data"] = _adopt(data, folder)
     source = frontmatter.edit(_with_parameters(source, params), fields)
 
     if name is None and starter == "standard":

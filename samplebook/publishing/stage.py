@@ -19,6 +19,7 @@ _NOISE = re.compile(
     | ^[Ss]tack\ trace(back)?:\n([ \t].*\n?)*
     | \(\S+\.lua:\d+\)\ \n?
     | ^(pandoc|metadata)\ ?\n(\ \ .*\n)+
+    | ^Starting\ \S+\ kernel.*\n(Done\n)? | ^Executing\ '.*'\n
     | ^WARN:\ Error\ encountered.*\n
     | \[typst\]:\ Compiling\ .*?\.\.\.(DONE)?
     | ^ERROR:\ error:(.|\n)*  # Typst's message, for the second time

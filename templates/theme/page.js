@@ -39,7 +39,7 @@
     const start = at > 50 ? text.indexOf(" ", at - 50) + 1 : 0;
     const end = at + word.length;
     const before = (start ? "… " : "") + text.slice(Math.min(start, at), at);
-    return [before, element("mark", {}, text.slice(at, end)), text.slice(end, end + 90) + " …"];
+    return [before, element("mark", {}, text.slice(at, end)), text.slice(end).replace(/^(.{90}\S*) .*/, "$1 …")];
   }
 
   async function search() {

@@ -118,7 +118,11 @@ $definitions.typ()$
   show raw: set text(font: ("DejaVu Sans Mono", ..fonts))
   show raw.where(block: true): set block(fill: tint, radius: 0pt)
   show raw.where(block: true): set par(justify: false)
-  show raw.where(block: true): set text(size: 0.74 * size)
+  // Small enough for the longest line, up to 100 characters.
+  show raw.where(block: true): it => {
+    let longest = calc.max(1, ..it.text.split("\n").map(line => line.clusters().len()))
+    text(size: calc.clamp(720 / longest, 7.2, 8.2) * 1pt, it)
+  }
 
   set figure(gap: 0.7em)
   show figure: set block(above: 1.6em, below: 1.5em)
