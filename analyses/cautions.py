@@ -19,7 +19,7 @@ FRAGILE |= {"correlation", "ratio"}
 def heavy_tail(x: Floats) -> float | None:
     """Hill's tail index, if it is below 2 and the farthest value is too far for a mild tail.
 
-    The reach that counts as too far is what about 1 lognormal(0, 1) sample in 15 exceeds. Less is
+    The reach that counts as too far is what about 1 lognormal(0, 1) sample in 25 exceeds. Less is
     needed when both tails are long, which skewness cannot explain.
     """
     ordered = np.sort(x)
@@ -32,7 +32,7 @@ def heavy_tail(x: Floats) -> float | None:
     hill = np.log(far[-k:] / far[-k - 1]).mean()
     both = min(ordered[-1] - centre, centre - ordered[0]) > 3 * far[n // 2]
     reach = far[-1] / far[round(0.75 * (n - 1))]
-    return float(1 / hill) if hill > 0.5 and reach > (7 if both else 5.8 * n**0.31) else None
+    return float(1 / hill) if hill > 0.5 and reach > (7 if both else 6.5 * n**0.31) else None
 
 
 def _monotone(x: Floats) -> bool:

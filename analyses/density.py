@@ -60,7 +60,7 @@ def _grid(ordered: Floats, kernel: Kernel, h: float, bounds: tuple[float, float]
     step = min((high - low) / 511, h * kernel.sd / (8 if kernel.shape else 40))
     if (high - low) / step < 4_096:
         return np.linspace(low, high, ceil((high - low) / step - 1e-9) + 1)
-    values = pooled(ordered, h / 10)[0]
+    values, reach = pooled(ordered, h / 10)[0], kernel.reach * h
     breaks = np.flatnonzero(np.diff(values) > 2.2 * reach)
     starts = np.maximum(values[np.append(0, breaks + 1)] - 1.05 * reach, bounds[0])
     stops = np.minimum(values[np.append(breaks, -1)] + 1.05 * reach, bounds[1])

@@ -49,8 +49,7 @@ def sd(batch: Batch) -> Floats:
 
 def _variance_precision(batch: Batch) -> Floats:
     """The sd of the sample variance, as a share of the variance."""
-    n = np.float64(batch.n)
-    share: Floats = np.sqrt(np.fmax(kurtosis(batch) - (n - 3) / (n - 1), 0) / n)
+    share: Floats = np.sqrt(np.fmax(np.round(kurtosis(batch) - 1, 12), 0) / batch.n)
     return share
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from . import intervals
 from .cautions import cautions
 from .classical import classical, endpoint, wilson
-from .replicates import Replicates, influence_of
+from .replicates import Replicates
 from .resampling import replicate
 from .results import Caution, Interval
 from .sample import Sample
@@ -17,9 +17,8 @@ from .schemes import Scheme, by_unit, freedom
 from .statistics import Statistic
 from .theory import quantity, sampling_moments
 
-# Statistics whose studentized interval held its level best in benchmarks/coverage.py.
-STUDENTIZE = {"mean", "variance", "plugin_variance", "sd", "trimmed_mean"}
-STUDENTIZE |= {"correlation", "covariance", "ratio", "skewness", "kurtosis"}
+# Statistics whose studentized interval held its level best in benchmarks/levels.py.
+STUDENTIZE = {"mean", "variance", "plugin_variance", "sd", "trimmed_mean", "covariance", "ratio"}
 
 
 def enough(count: int, level: float) -> bool:
@@ -77,12 +76,13 @@ class Inference:
             estimate=self.estimate,
             centre=self._centre(statistic),
             values=draws.values,
-            influence=lambda: by_unit(sample, influence_of(statistic.jackknife(sample.source))),
+            influence=lambda: by_unit(sample, self.estimate - statistic.jackknife(sample.source)),
             error=statistic.error_of(sample) if self.errors else np.nan,
             errors=draws.errors,
             ways=draws.ways,
             method=self.method,
             scale=statistic.scale,
+            fitted=self.scheme.name == "parametric",
         )
 
     @cached_property
@@ -125,10 +125,8 @@ class Inference:
             return found
         # A quantile of rounded data is one of the values, so the ends move out to those.
         x = self.sample.sorted
-        low, high = (
-            np.searchsorted(x, found.low or 0, "right") - 1,
-            np.searchsorted(x, found.high or 0),
-        )
+        low = int(np.searchsorted(x, found.low or 0, "right")) - 1
+        high = int(np.searchsorted(x, found.high or 0))
         return replace(found, low=float(x[max(low, 0)]), high=float(x[min(high, x.size - 1)]))
 
     def _expanded(self) -> Interval:
@@ -197,8 +195,11 @@ class Inference:
             return refusal
         if serial:
             return self.block
-        if statistic.kind in STUDENTIZE and not related and sample.strata is None:
-            return self.interval("studentized")
+        if not related and sample.strata is None:
+            if statistic.kind in STUDENTIZE:
+                return self.interval("studentized")
+            if statistic.kind in ("skewness", "kurtosis"):
+                return self.interval("bca")
         return self._expanded()
 
     @cached_property

@@ -74,7 +74,9 @@ class Fit:
         pull = np.where(np.isfinite(self._free), e / self._free, np.nan)
         y = self.basis @ self.weights + e
         unexplained = (e @ e - e * pull) / (y @ y - y * y * n / (n - 1))
-        return np.column_stack([-(self.basis * pull[:, None]) @ self.back.T, 1 - unexplained])
+        return np.column_stack(
+            [self.coefficients - (self.basis * pull[:, None]) @ self.back.T, 1 - unexplained]
+        )
 
     def refit(self, basis: Floats, errors: Floats) -> Floats:
         """For each resample: its coefficients, R-squared, then the coefficients' sandwich errors.

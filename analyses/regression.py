@@ -18,7 +18,7 @@ from .errors import InputError, unknown
 from .inference import doubt, none
 from .least_squares import Fit
 from .options import COLUMN, RESAMPLES, Level, Resamples, listed
-from .replicates import Replicates, influence_of
+from .replicates import Replicates
 from .resampling import STREAM
 from .results import Caution, Floats, Interval, Named, Result, internal
 from .sample import About, Data, Sample, sample_of
@@ -138,7 +138,7 @@ def regression(
             estimate=float(own[j]),
             centre=float(own[j]),
             values=table[:, j],
-            influence=lambda: influence_of(jackknife[:, j]),
+            influence=lambda: own[j] - jackknife[:, j],
             error=float(own[p + 1 + j]) if classical else np.nan,
             errors=table[:, p + 1 + j] if classical else None,
         )
@@ -156,8 +156,9 @@ def regression(
         elif n - p < 6 and not plan:
             best = classical or none(f"{n} rows are too few to resample")
         else:
-            best = (
-                doubt(r, level) or found["block" if plan else "studentized" if classical else "bca"]
+            wider = methods.expanded(r, level, n - p, sqrt(n / (n - p)) if scheme == "case" else 1)
+            best = doubt(r, level) or (
+                found["block"] if plan else wider if classical else found["bca"]
             )
         return describe(r, found, best if classical else methods.within(best, (0, 1)))
 

@@ -81,7 +81,7 @@ class Replicates:
     """All that the bootstrap intervals need. Some of `values` may be undefined.
 
     `centre` is the true value in the world that was resampled: the estimate, except that a
-    variance's is the plug-in variance, and a fitted population has its own.
+    variance's is the plug-in variance, and a `fitted` population has its own.
     """
 
     estimate: float
@@ -93,6 +93,7 @@ class Replicates:
     ways: Floats | None = None
     method: str = "linear"
     scale: Scale = PLAIN
+    fitted: bool = False
 
     @cached_property
     def _finite(self) -> np.ndarray | slice:
@@ -131,10 +132,13 @@ class Replicates:
 
     @cached_property
     def acceleration(self) -> float:
-        """Efron's a, from the jackknife; NaN when the jackknife values do not vary."""
+        """Efron's a; NaN when the jackknife values do not vary.
+
+        A row's influence is the estimate less its value without that row, as in R's boot.
+        """
         influence = self.influence()
         largest = float(np.abs(influence).max())
-        if not largest > 4 * np.spacing(abs(self.estimate)):
+        if not (isfinite(largest) and np.ptp(influence) > 4 * np.spacing(abs(self.estimate))):
             return nan
         influence = influence / largest
         squares = influence * influence
@@ -142,19 +146,12 @@ class Replicates:
 
     @cached_property
     def pivots(self) -> Simulated:
-        """(replicate - centre) / its se. A zero se makes it infinite, and it is kept."""
+        """(replicate - estimate) / its se. A zero se makes it infinite, and it is kept."""
         assert self.errors is not None
-        scale = self.scale
+        scale, origin = self.scale, self.centre if self.fitted else self.estimate
         with np.errstate(all="ignore"):
-            gap = scale.forward(self.values) - scale.forward(self.centre)
+            gap = scale.forward(self.values) - scale.forward(origin)
             pivots = gap / (self.errors * scale.slope(self.values))
             pivots = np.where(np.isnan(pivots), np.copysign(np.inf, gap), pivots)
-        same = np.abs(self.values - self.centre) <= self._tolerance
+        same = np.abs(self.values - origin) <= self._tolerance
         return self._simulated(np.where(same, 0.0, pivots))
-
-
-def influence_of(jackknife: Floats) -> Floats:
-    """How far each row pulls the estimate, from the estimates without it."""
-    with np.errstate(all="ignore"):
-        shifted = jackknife - jackknife[0]
-        return np.asarray(shifted.mean() - shifted)

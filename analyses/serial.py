@@ -67,13 +67,17 @@ def blocks(x: Floats, length: int | None = None) -> Blocks:
     r = autocorrelation(x, min(most + run, n - 1))
     small = np.abs(r[1:]) < 2 * sqrt(log10(n) / n)
     quiet = next((k for k in range(small.size) if small[k : k + run].all()), most)
-    window = max(min(2 * max(quiet, 1), most), 1)
+    window = max(min(2 * quiet + 2, most), 1)
+    if r[1:2].sum() < 0:  # Alternating values cancel within a short run, and need no long one.
+        window, most = min(window, max(n // 12, 2)), max(n // 12, 2)
+    else:
+        most = ceil(min(3 * sqrt(n), n / 3))
     lags = np.arange(1, r.size)
     flat_top = np.clip(2 - 2 * lags / window, 0, 1) * r[1:]
     long_run = max(1 + 2 * flat_top.sum(), 0.05)
     if length is None:
         best = (1.5 * n * (2 * lags @ flat_top / long_run) ** 2) ** (1 / 3)
-        length = int(np.clip(ceil(best), min(2, n), max(min(3 * sqrt(n), n / 3), min(2, n))))
+        length = min(max(min(ceil(best), most), 2), n)
     kept = max(float(1 + 2 * np.clip(1 - lags / length, 0, 1) @ r[1:]), 0.05)
     # Centring on the sample mean hides a share of the variance that grows with the window.
     hidden = min(1.5 * max(window, length) / n, 0.75)

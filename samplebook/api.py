@@ -56,7 +56,7 @@ class Shown:
 
 
 def show(result: Result, **look: Any) -> Shown:
-    """A result's section, with a cell's options for its look: label, show, digits, xlim and so on."""
+    """A result's section, with a cell's options for its look: label, show, digits, xlim..."""
     from samplebook.presenting.sections import section
 
     chosen, name = Look(**check(Look, look)), Study.of(result).name

@@ -49,7 +49,7 @@ def title(runner: Runner) -> str | None:
         if opened:
             table = opened.table
             whole = table.note.title or PurePath(table.file).stem
-            alone = sample.name in ("value", whole) or (table.note.title and len(table.names) == 1)
+            alone = sample.name.lower() in ("value", sample.units.lower(), *whole.lower().split())
             return whole if alone else f"{whole}: {sample.name}"
     return None
 

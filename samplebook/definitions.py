@@ -65,7 +65,7 @@ def _option(name: str, annotation: Any, default: Any) -> Option:
 @cache
 def options_of(definition: Callable[..., Any]) -> dict[str, Option]:
     """The keywords of a function or a dataclass, with those that a `**` TypedDict adds."""
-    options = {}
+    options: dict[str, Option] = {}
     for name, parameter in inspect.signature(definition).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             shared = get_args(parameter.annotation)[0].__annotations__

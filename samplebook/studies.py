@@ -39,13 +39,13 @@ class Study:
 
     @property
     def analysis(self) -> Callable[..., Result]:
-        function: Callable[..., Result]
-        function = getattr(import_module(f"samplebook.analyses.{self.module}"), self.module)
+        module = import_module(f"samplebook.analyses.{self.module}")
+        function: Callable[..., Result] = getattr(module, self.module)
         return function
 
     @property
     def presenter(self) -> ModuleType:
-        """It has `present(result, look)`, and in `CODE` the functions that a code appendix lists."""
+        """It has `present(result, look)`, and in `CODE` the functions for a code appendix."""
         return import_module(f"samplebook.presenters.{self.module}")
 
     @property

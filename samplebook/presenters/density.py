@@ -121,6 +121,6 @@ def present(r: Density, look: Look) -> Parts:
             "scored": _scored(r),
             "narrowest": min(rules),
             "widest": max(rules),
-            "remote": 0 if look.xlim else marks.remote(Smoothing.of(r.sample).values),
+            "remote": marks.remote(Smoothing.of(r.sample).values, look),
         },
     )

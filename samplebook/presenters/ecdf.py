@@ -32,7 +32,10 @@ def _table(r: Ecdf, look: Look) -> Table:
         shown = (shares(c.name, cdf) for c, cdf in zip(r.curves[:MOST_CURVES], each, strict=False))
         return Table(first, *shown, shares("Average", np.mean(each, axis=0)))
     cdf = r.sample.empirical.cdf(x)
-    bands = {"Normal": normal_half_width(cdf, r.n, r.level), "DKW": r.dkw_half_width}
+    bands: dict[str, Floats | float] = {
+        "Normal": normal_half_width(cdf, r.n, r.level),
+        "DKW": r.dkw_half_width,
+    }
     return Table(
         first,
         numbers("At or below", np.rint(cdf * r.n).astype(int)),
@@ -85,6 +88,6 @@ def present(r: Ecdf, look: Look) -> Parts:
             "middle": middle,
             "share": float(r.sample.empirical.cdf(middle)),
             "every_value": r.x.size <= EVERY_VALUE_UP_TO and not r.at_points,
-            "remote": 0 if r.curves or look.xlim else marks.remote(r.sample.sorted),
+            "remote": marks.remote(r.sample.sorted, look),
         },
     )

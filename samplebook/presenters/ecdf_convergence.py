@@ -34,14 +34,14 @@ def _figure(r: EcdfConvergence, rows: tuple[Row, ...], averaged: bool, canvas: C
     limits = marks.limits_or(
         canvas.look, marks.window(r.world.quantile(np.linspace(0.003, 0.997, 200)))
     )
-    for at, (axes, row) in enumerate(zip(canvas.panels(len(rows), height=1.45), rows, strict=True)):
+    for axes, row in zip(canvas.panels(len(rows), height=1.45), rows, strict=True):
         values = np.sort(row.values)
         marks.ecdf_line(axes, values, limits, label="Average ECDF" if averaged else "ECDF")
         marks.true_cdf(axes, r.world, limits)
         if not averaged:
             marks.crosses(axes, values, limits, "Data")
         axes.set(title=f"m = {row.m:,}" if averaged else f"n = {row.n:,}", xlabel="Value")
-        axes.set(**{"yticks": []} if at % canvas.columns else {"ylabel": "Share at or below"})
+    marks.shared_y(canvas, "Share at or below")
 
 
 def present(r: EcdfConvergence, look: Look) -> Parts:

@@ -76,8 +76,9 @@ def _figure(r: Estimators, canvas: Canvas) -> None:
             xlabel=capital(row.definition.label), xlim=marks.padded(np.min(ends), np.max(ends))
         )
     top = max(axes.get_ylim()[1] for axes in panels)
-    for at, axes in enumerate(panels):
-        axes.set(ylim=(0, top), **{"yticks": []} if at % canvas.columns else {"ylabel": "Density"})
+    for axes in panels:
+        axes.set_ylim(0, top)
+    marks.shared_y(canvas, "Density")
 
 
 def present(r: Estimators, look: Look) -> Parts:

@@ -51,7 +51,7 @@ def _estimates(r: KdeTradeoff, canvas: Canvas) -> None:
             ylim=(0, top),
             xlabel="Value" * (at >= len(r.rows) - canvas.columns),
         )
-        axes.set(**{"yticks": []} if at % canvas.columns else {"ylabel": "Density"})
+    marks.shared_y(canvas, "Density")
 
 
 def _tradeoff(r: KdeTradeoff, canvas: Canvas) -> None:

@@ -117,7 +117,7 @@ def _path(r: Mse, canvas: Canvas) -> None:
         )
         axes.plot(
             [row.resamples for row in track.rows],
-            [row.mse for row in track.rows],
+            [row.mse or 0 for row in track.rows],
             "o",
             color=INK,
             markersize=3,

@@ -68,10 +68,10 @@ def _figure(r: Pmf, canvas: Canvas) -> None:
         left.set_ylabel("Density")
         right.plot(r.edges, [r.cdf[0] - r.pmf[0], *r.cdf], color=ACCENT)
         right.set_ylim(0, 1.03)
-        if not marks.remote(x) or canvas.look.range:
+        if bulk(x).size == x.size or canvas.look.range:
             limits = marks.padded(r.edges[0], r.edges[-1], 0.02)
         else:
-            limits = marks.padded(*bulk(x)[[0, -1]], 0.2)
+            limits = marks.window(x, 0.2)
     if world := r.sample.population:
         marks.true_cdf(right, world, limits)
     right.set_ylabel("CDF")
@@ -94,6 +94,6 @@ def present(r: Pmf, look: Look) -> Parts:
             "width": usual,
             "unequal": int((np.abs(widths / usual - 1) > 1e-3).sum()),
             "empty": int((r.counts == 0).sum()),
-            "remote": 0 if look.range or look.xlim else marks.remote(r.sample.sorted),
+            "remote": marks.remote(r.sample.sorted, look),
         },
     )

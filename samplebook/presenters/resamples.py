@@ -53,4 +53,8 @@ def _figure(r: Resamples, canvas: Canvas) -> None:
 
 
 def present(r: Resamples, look: Look) -> Parts:
-    return Parts({"main": _table(r, look)}, {"main": partial(_figure, r)})
+    return Parts(
+        {"main": _table(r, look)},
+        {"main": partial(_figure, r)},
+        {"remote": marks.remote(r.sample.sorted, look)},
+    )

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from samplebook.analyses import batches, estimates
-from samplebook.analyses.bins import bulk
 from samplebook.analyses.smoothing import Smoothing
 from samplebook.analyses.summary import Summary
 from samplebook.markup import Markdown
@@ -71,7 +70,8 @@ def _box(axes: Axes, r: Summary) -> None:
     stop = np.searchsorted(x, r.upper_quartile + reach, "right")
     limits = axes.get_xlim()
     far = np.concatenate(
-        [marks.steps(part, limits)[0][1:-1] for part in (x[:first], x[stop:]) if part.size] or [[]]
+        [marks.steps(part, limits)[0][1:-1] for part in (x[:first], x[stop:]) if part.size]
+        or [x[:0]]
     )
     axes.plot([x[first], x[stop - 1]], [y, y], color=ACCENT, linewidth=0.8, zorder=0)
     box = np.repeat([r.lower_quartile, r.upper_quartile], 2)
@@ -98,12 +98,15 @@ def _figure(r: Summary, canvas: Canvas) -> None:
     line = (r.lower_quartile + r.upper_quartile) / 2 + slope * z[[0, -1]]
     right.plot(z[[0, -1]], line, color=WARM, linewidth=1, linestyle=(0, (5, 2)))
     marks.dots(right, z, x[ranks])
-    right.set(xlabel="Normal quantile", ylabel=name, ylim=marks.padded(*bulk(x)[[0, -1]], 0.08))
+    right.set(xlabel="Normal quantile", ylabel=name, ylim=marks.window(x, 0.08))
 
 
 def present(r: Summary, look: Look) -> Parts:
     return Parts(
         {"main": _statistics(r, look), "intervals": _levels(r, look)},
         {"main": partial(_figure, r)},
-        {"remote": marks.remote(r.sample.sorted), "commonest": Smoothing.of(r.sample).point_mass},
+        {
+            "remote": marks.remote(r.sample.sorted, look),
+            "commonest": Smoothing.of(r.sample).point_mass,
+        },
     )

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -68,9 +69,24 @@ def _tick_labels(ticks: Any, logarithmic: bool) -> list[str]:
     return [number(float(tick), step, figures=1) if tick else "0" for tick in ticks]
 
 
-def _shortened(text: str, room: int) -> str:
+@cache
+def _advance(character: str) -> float:
+    font = font_manager.get_font(BODY_FONT)
+    if not font.get_char_index(ord(character)):
+        return 1.0
+    font.set_size(100, 72)
+    return font.load_char(ord(character)).linearHoriAdvance / 2**16 / 100
+
+
+def _ems(*texts: str) -> float:
+    """The width of the widest."""
+    return max((sum(map(_advance, text)) for text in texts), default=0)
+
+
+def _shortened(text: str, ems: float) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= room else text[: max(room - 1, 1)] + "…"
+    fits = int((np.cumsum([*map(_advance, text)]) <= ems).sum())
+    return text if fits == len(text) else text[: max(fits - 1, 1)] + "…"
 
 
 class Canvas:
@@ -92,11 +108,11 @@ class Canvas:
         self.height, self.shares = height, shares or (1,) * self.columns
         return [self.figure.add_axes((0, 0, 1, 1), label=str(at)) for at in range(count)]
 
-    def _ticks(self, axes: Axes, name: str, inches: float) -> int:
-        """Sets as many ticks as have room, and returns the length of the longest label."""
+    def _ticks(self, axes: Axes, name: str, inches: float) -> float:
+        """Sets as many ticks as have room, and returns the widest label's width in ems."""
         axis = getattr(axes, f"{name}axis")
         if isinstance(axis.get_major_locator(), FixedLocator):
-            return max((len(label.get_text()) for label in axis.get_majorticklabels()), default=0)
+            return _ems(*axis.get_major_formatter().format_ticks(axis.get_majorticklocs()))
         low, high = sorted(getattr(axes, f"get_{name}lim")())
         logarithmic = axis.get_scale() == "log"
         ticks: Any = []
@@ -113,8 +129,8 @@ class Canvas:
             ticks = ticks[(ticks >= low - slack) & (ticks <= high + slack)]
             ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1] if logarithmic else ticks
             labels = _tick_labels(ticks, logarithmic)
-            longest = max(map(len, labels), default=0)
-            if len(ticks) * self.em * (0.5 * longest + 1.4 if name == "x" else 2.1) <= inches:
+            longest = _ems(*labels)
+            if len(ticks) * self.em * (longest + 1.4 if name == "x" else 2.1) <= inches:
                 break
         axis.set_ticks(ticks, labels)
         axis.set_ticks([], minor=True)
@@ -139,10 +155,11 @@ class Canvas:
         entries: dict[str, Any] = {}
         for axes in panels:
             handles, labels = axes.get_legend_handles_labels()
-            entries |= {_shortened(t, 44): h for h, t in zip(handles, labels, strict=True)}
+            entries |= {_shortened(t, 19): h for h, t in zip(handles, labels, strict=True)}
         across = next(
             (k for k in range(len(entries), 1, -1) if _legend_width([*entries], k) * em < WIDTH), 1
         )
+        across = ceil(len(entries) / ceil(len(entries) / across)) if entries else 1
         top = em * (
             0.6
             + 1.5 * ceil(len(entries) / across)
@@ -161,7 +178,7 @@ class Canvas:
         tall = max(tall, 0.3)
         height = fixed + rows * tall
 
-        labels_wide = [em * (0.5 * self._ticks(axes, "y", tall) + 0.8) for axes in panels]
+        labels_wide = [em * (self._ticks(axes, "y", tall) + 0.8) for axes in panels]
         left = [
             max(labels_wide[column::columns], default=0)
             + 1.5 * em * any(axes.get_ylabel() for axes in panels[column::columns])
@@ -183,13 +200,13 @@ class Canvas:
                 (axes.title, wide),
                 (axes.yaxis.label, tall),
             ):
-                text.set_text(_shortened(text.get_text(), int(room / (0.43 * em)) + 4))
+                text.set_text(_shortened(text.get_text(), room / em + 2.5))
         self.figure.set_size_inches(WIDTH, height)
         if self.look.title:
             self.figure.text(
                 0.5,
                 1 - 0.4 * em / height,
-                _shortened(self.look.title, 80),
+                _shortened(self.look.title, WIDTH / em / 1.25),
                 ha="center",
                 va="top",
                 size="large",
@@ -204,15 +221,15 @@ class Canvas:
                 frameon=False,
                 borderaxespad=0,
                 borderpad=0.2,
-                columnspacing=1.4,
-                handlelength=1.8,
-                handletextpad=0.5,
+                columnspacing=1.1,
+                handlelength=1.7,
+                handletextpad=0.4,
             )
 
 
 def _legend_width(labels: list[str], columns: int) -> float:
     """In ems. A legend fills its columns first."""
-    return sum(0.46 * max(map(len, part)) + 3.7 for part in np.array_split(labels, columns))
+    return sum(_ems(*part) + 3.2 for part in np.array_split(labels, columns)) - 0.7
 
 
 def svg(draw: Callable[[Canvas], None], look: Look) -> bytes:

@@ -46,7 +46,7 @@ def _single(estimate: Estimate, look: Look) -> Table:
 def interval_table(estimates: Mapping[str, Estimate], look: Look) -> Table:
     """A row for each method. Several estimates take a column each, or a row each if many."""
     if len(estimates) == 1:
-        return _single(*estimates.values(), look)
+        return _single(next(iter(estimates.values())), look)
     keys = list({key: None for estimate in estimates.values() for key in estimate.intervals})
     if len(estimates) > 4:
         keys = [key for key in keys if key in ("percentile", "bca", "classical")] or keys[:3]
@@ -96,7 +96,7 @@ def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: 
     )
     marks.histogram(axes, np.sort(values), look, simulated=True)
     top = axes.get_ylim()[1]
-    low, high = marks.padded(*limits, 0.06)
+    low, high = marks.padded(limits[0], limits[1], 0.06)
     rows = -top / 7 * (np.arange(len(keys)) + 0.9)
     for key, y in zip(keys, rows, strict=True):
         interval = intervals_of(estimate).get(key, NONE)

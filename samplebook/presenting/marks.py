@@ -10,7 +10,7 @@ from samplebook.analyses.populations import Population
 from samplebook.analyses.results import Floats
 from samplebook.analyses.sample import Sample
 from samplebook.analyses.statistics import Statistic
-from samplebook.presenting.canvas import ACCENT, INK, MID, PALE, WARM
+from samplebook.presenting.canvas import ACCENT, INK, MID, PALE, WARM, Canvas
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital
 from samplebook.presenting.numbers import units_of
@@ -42,15 +42,18 @@ def padded(low: float, high: float, share: float = 0.04) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def window(ordered: Floats) -> tuple[float, float]:
+def window(ordered: Floats, share: float = 0.04) -> tuple[float, float]:
     """Limits that show the bulk of sorted values."""
     kept = bulk(ordered)
-    return padded(kept[0], kept[-1])
+    return padded(kept[0], kept[-1], share)
 
 
-def remote(ordered: Floats) -> int:
-    """How many values the window leaves out."""
-    return ordered.size - bulk(ordered).size
+def remote(ordered: Floats, look: Look) -> int:
+    """How many values the figure leaves out."""
+    low, high = limits_or(look, look.range or window(ordered, 0))
+    return int(
+        np.searchsorted(ordered, low) + ordered.size - np.searchsorted(ordered, high, "right")
+    )
 
 
 def finite(values: Floats) -> Floats:
@@ -61,6 +64,15 @@ def middle(ordered: Floats) -> Floats:
     """Simulated values without the farthest thousandth at each end."""
     cut = ordered.size // 1_000
     return bulk(ordered[cut : ordered.size - cut])
+
+
+def shared_y(canvas: Canvas, label: str) -> None:
+    """Panels on one vertical scale: only the first column is labelled."""
+    for at, axes in enumerate(canvas.figure.axes):
+        if at % canvas.columns:
+            axes.set_yticks([])
+        else:
+            axes.set_ylabel(label)
 
 
 def whole_ticks(axes: Axes, name: str) -> None:
@@ -118,7 +130,7 @@ def histogram(
 
 def curve_over(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
     """A curve over bars, with room made for it."""
-    axes.plot(x, y, **{"color": WARM} | style)
+    axes.plot(x, y, color=style.pop("color", WARM), **style)
     top = axes.get_ylim()[1]
     axes.set_ylim(0, max(top, min(1.06 * y[np.isfinite(y)].max(initial=0), 3 * top)))
 
@@ -134,7 +146,9 @@ def steps(ordered: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats]
 
 
 def ecdf_line(axes: Axes, ordered: Floats, limits: tuple[float, float], **style: Any) -> None:
-    axes.plot(*steps(ordered, limits), drawstyle="steps-post", **{"color": ACCENT} | style)
+    axes.plot(
+        *steps(ordered, limits), drawstyle="steps-post", color=style.pop("color", ACCENT), **style
+    )
     axes.set(xlim=limits, ylim=(-0.04, 1.03))
 
 
@@ -157,9 +171,16 @@ def true_cdf(axes: Axes, world: Population, limits: tuple[float, float]) -> None
     )
 
 
-def mark(axes: Axes, value: float | None, label: str, **style: Any) -> None:
+def mark(
+    axes: Axes,
+    value: float | None,
+    label: str,
+    color: str = INK,
+    linewidth: float = 1,
+    **style: Any,
+) -> None:
     if value is not None:
-        axes.axvline(value, label=label, **{"color": INK, "linewidth": 1.0} | style)
+        axes.axvline(value, label=label, color=color, linewidth=linewidth, **style)
 
 
 def truth(axes: Axes, value: float | None, label: str = "True value") -> None:
@@ -183,6 +204,4 @@ def segments(axes: Axes, low: Any, high: Any, at: Any, upright: bool = False, **
     """Many straight lines, as one path."""
     gaps = np.full(np.size(low), np.nan)
     along, across = (np.column_stack([a, b, gaps]).ravel() for a, b in ((low, high), (at, at)))
-    axes.plot(
-        *((across, along) if upright else (along, across)), **{"solid_capstyle": "butt"} | style
-    )
+    axes.plot(*((across, along) if upright else (along, across)), solid_capstyle="butt", **style)

@@ -92,7 +92,11 @@ def ends(
     low, high = interval.low, interval.high
     width = high - low if low is not None and high is not None else 0
     error = max(interval.low_error, interval.high_error, width * 2 * 10.0 ** (1 - figures))
-    if interval.method == "order":  # Its ends are values from the data.
+    # Ends that are values from the data are printed as they stand there.
+    coarser = -_last_place(0, error, None, 0) - 1
+    if interval.method == "order" or all(
+        end is None or round(end, coarser) == end for end in (low, high)
+    ):
         error = 0
     first, second = (number(end, error, unit=width, digits=digits) for end in (low, high))
     return first, second

@@ -10,8 +10,8 @@ from samplebook.presenting.numbers import error_text, number, with_error
 from samplebook.presenting.plain import plain
 
 FOLD_ABOVE = 25
-# Spaces as wide as a digit and as a point.
-_BLANK = {".": "\u2008", ",": "\u2008"}
+# In the body font, two thin spaces are as wide as a point, and an en space as a digit.
+_BLANK = {".": "\u2009\u2009", ",": "\u2009\u2009", "±": "\u2002\u2009\u2009"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Column:
 
 
 def _blank(text: str) -> str:
-    return "".join(_BLANK.get(character, "\u2007") for character in text)
+    return "".join(_BLANK.get(character, "\u2002") for character in text)
 
 
 def aligned(cells: Sequence[str]) -> list[str]:
@@ -98,7 +98,7 @@ class Table:
         def strong(cell: str) -> str:
             return re.sub(r"^(\S.*?)(\s*)$", r"**\1**\2", cell)
 
-        rows = [
+        rows: list[list[str]] = [
             [escape(column.header) for column in self.columns],
             ["--:" if column.numeric else ":--" for column in self.columns],
             *(

@@ -1,0 +1,1 @@
+title: Five made-up values
