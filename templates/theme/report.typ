@@ -24,12 +24,11 @@ $definitions.typ()$
 #let caution(body) = barred(rgb("#b35900"), block(breakable: false, body))
 #let question(body) = block(sticky: true, barred(accent, emph(body)))
 
-#let method(body) = block(width: 100%, text(size: 0.86em, fill: quiet, body))
+#let method(body) = block(width: 100%, below: 1.4em, text(size: 0.86em, fill: quiet, body))
 
 #let colophon(body) = block(
-  above: 2.2em,
+  above: 1.6em,
   width: 100%,
-  breakable: false,
   stroke: (top: 0.4pt + luma(150)),
   inset: (top: 0.8em),
   text(size: 0.8em, fill: quiet, body),
