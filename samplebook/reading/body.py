@@ -33,20 +33,19 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, p
 
     def leave_out(why: str, which: pl.Expr) -> None:
         nonlocal frame
-        mask = frame.select(which.fill_null(False)).to_series()
+        mask = frame.lazy().select(which.fill_null(False)).collect(engine="streaming").to_series()
         if mask.any():
             skipped[why] = pl.concat(
                 [skipped.get(why, frame[LINE].clear()), frame[LINE].filter(mask)]
             )
             frame = frame.filter(~mask)
 
-    frame = frame.with_columns(
-        pl.lit(None, pl.String).alias(str(i)) for i in range(frame.width - 1, len(layout.names))
-    )
+    if unfilled := range(frame.width - 1, len(layout.names)):
+        frame = frame.with_columns(pl.lit(None, pl.String).alias(str(i)) for i in unfilled)
     if options.lines:
         leave_out("outside the lines asked for", pl.col(LINE) >= options.lines.stop)
     # A column of numbers without a gap shows that no row is blank, a comment or a header.
-    if not any(cells.dtype == pl.Float64 and not cells.has_nulls() for cells in frame):
+    if not any(cells.dtype.is_numeric() and not cells.has_nulls() for cells in frame.drop(LINE)):
         leave_out("blank", pl.all_horizontal(pl.exclude(LINE).is_null()))
         if not options.lines and frame["0"].dtype == pl.String:
             leave_out("comments or rules", _remarks(frame, layout))
@@ -66,7 +65,7 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, p
     keys = [key for key in frame.columns if key != LINE]
     names = dict(zip(keys, layout.names, strict=False))
     used = [key for key in keys if names.get(key) or frame[key].null_count() < frame.height]
-    if len(used) > 1 and _is_list(frame.select(used), layout, options):
+    if len(used) > 1 and _is_list(frame[used], layout, options):
         cells = frame.select(LINE, pl.concat_list(pl.col(used).cast(pl.String)).alias("0"))
         frame = cells.explode("0").drop_nulls()
         lines, used, names = frame[LINE], ["0"], {"0": " ".join(filter(None, layout.names))}
@@ -255,8 +254,10 @@ def _is_list(cells: pl.DataFrame, layout: Layout, options: Options) -> bool:
     """Whether the rows are one sample with several values to a line."""
     if options.layout:
         return options.layout == "list"
+    if len(layout.names) > 1:
+        return False
     rows = [row.cells for row in rows_of(cells.head(_ENDS).with_row_index(LINE))]
-    if len(layout.names) > 1 or not all(is_number(c) or is_blank(c) for r in rows for c in r):
+    if not all(is_number(cell) or is_blank(cell) for row in rows for cell in row):
         return False
     if cells.height == 1:
         return True

@@ -52,11 +52,8 @@ def export(table: Table, columns: Sequence[str], path: Path) -> None:
     # A row of empty cells would be taken for a blank line.
     gaps = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
     header = ",".join(map(_quoted, names)) + "\n"
-    plain = header.isascii() and all(
-        not series.str.contains(r"[^\x00-\x7f]").any()
-        for series in cells
-        if series.dtype == pl.String
-    )
+    labels = (kind.categories for kind in frame.dtypes if isinstance(kind, pl.Enum))
+    plain = header.isascii() and all(level.isascii() for levels in labels for level in levels)
     with path.open("wb") as stream:
         # Spreadsheets need the byte-order mark to recognise UTF-8.
         stream.write(header.encode("ascii" if plain else "utf-8-sig"))
@@ -105,5 +102,5 @@ def _column(table: Table, name: str) -> tuple[pl.Series, str, ColumnOrigin]:
 
 def _labels(table: Table, name: str) -> pl.Series:
     labels = table.labels(name)
-    levels = pl.Series([*map(_protected, labels.levels), None], dtype=pl.String)
-    return levels.gather(labels.codes)
+    levels = [_protected(level) for level in labels.levels]
+    return pl.Series([*levels, None], dtype=pl.Enum(levels)).gather(labels.codes)

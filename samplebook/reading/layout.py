@@ -71,7 +71,7 @@ def find_layout(
             raise InputError(f"Line {options.header} has no column names. Check 'header'.")
     above = [row for row in filled if row.line < first and (not header or row.line != header.line)]
     below = [row for row in above if header and row.line > header.line and row in rows]
-    units = next((row for row in below if finder.is_units(row)), None)
+    units = next((row for row in below if finder.is_units(row) or finder.is_dashes(row)), None)
     skipped = {
         "titles or comments above the table": [row.line for row in above if row not in below],
         "units": [row.line for row in below if row is units],
@@ -237,6 +237,8 @@ class _Finder:
         while len(block) > 1 and self._is_spoilt(block[-1]):
             block.pop()
         header = self._best(block)
+        if self.used == 1 and re.fullmatch(r"[<>~≤≥] ?[\d.,]+", header.filled[0]):
+            return None, header.line
         # Under the names, a lone word where a value belongs is an odd cell, not a heading.
         odd = (row for row in block if row.line > header.line and self._is_odd(row))
         return header, self._past_units(next((row.line for row in odd), block[-1].line + 1))
@@ -246,7 +248,7 @@ class _Finder:
         for row in self.rows:
             if row.line >= line:
                 index = row.filled == [row.cell(0)] and row.cell(0).lower() in ("date", "datetime")
-                if self._is_data(row) or not (self.is_units(row) or self._is_dashes(row) or index):
+                if self._is_data(row) or not (self.is_units(row) or self.is_dashes(row) or index):
                     return row.line
                 return next((other.line for other in self.rows if other.line > row.line), line)
         return line
@@ -282,10 +284,11 @@ class _Finder:
         marked = any(row.cell(i) for i in self.valued)
         return not self._words(row) and (marked or self._recurs(row))
 
-    def _is_dashes(self, row: Row) -> bool:
+    def is_dashes(self, row: Row) -> bool:
         """Whether a row under the header says that no column has units."""
         dashes = all(re.fullmatch(r"[-–—]", cell) for cell in row.filled)
-        return dashes and len(self.valued) < self.used
+        elsewhere = any(row.filled[0] in other.cells for other in self.rows if other is not row)
+        return dashes and (len(self.valued) < self.used or not elsewhere)
 
     def _is_spoilt(self, row: Row) -> bool:
         """Whether a row with words among its values is nonetheless one of the data."""

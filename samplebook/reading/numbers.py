@@ -26,6 +26,7 @@ from samplebook.reading.options import Options
 
 _SCALES = {"K": 3, "k": 3, "M": 6, "B": 9, "T": 12}
 _WORDS = {".": "point", ",": "comma"}
+_COMMAS = "Commas were read as decimal marks."
 _SENTINELS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 
 
@@ -87,11 +88,10 @@ class _Conversion:
         self.account: list[str] = []
 
     def column(self) -> Column:
-        if self.cells.dtype.is_float():
-            numbers = self.cells
+        if self.cells.dtype.is_numeric():
+            numbers = self.cells.cast(pl.Float64)
         else:
             self._check_kind()
-            self.cells = self.cells.cast(pl.String)
             numbers = self._parsed()
         codes = pl.Series(self.options.missing, dtype=pl.String).cast(pl.Float64, strict=False)
         if codes.count():
@@ -104,7 +104,7 @@ class _Conversion:
             raise InputError(f"Column '{self.name}' has no values: every cell is missing.")
         if np.isinf([low, high]).any():
             raise self._fault(np.isinf(values).argmax(), "is infinite, or too large")
-        if max(-low, high) >= 2**53 and self.cells.dtype == pl.String:
+        if max(-low, high) >= 2**53 and not self.cells.dtype.is_float():
             self._check_digits(values)
         if low in _SENTINELS and not (values[values > low] < low / 2).any():
             self.account.append(
@@ -139,19 +139,19 @@ class _Conversion:
 
     def _parsed(self) -> pl.Series:
         cells = self.cells
-        plain = cells.cast(pl.Float64, strict=False)
+        mark = self.options.decimal or self.sheet.decimal
+        # Most columns need only a cast. Among decimal commas, a point must not pass for one.
+        swapped = cells.str.replace_many({",": ".", ".": ","}) if mark == "," else cells
+        plain = swapped.cast(pl.Float64, strict=False)
+        del swapped
         others = cells.filter(plain.is_null()).drop_nulls().unique()
-        markers = [
-            cell
-            for cell in others.filter(~others.str.contains("[1-9]") | (len(others) < 100))
-            if is_blank(cell.strip())
-        ]
-        if (self.options.decimal or self.sheet.decimal) in (".", "") and len(markers) == len(
-            others
-        ):
+        markers = [cell for cell in others.head(100) if is_blank(cell.strip())]
+        if mark != "?" and len(markers) == len(others):
+            if mark == "," and cells.str.contains(",", literal=True).any():
+                self.account.append(_COMMAS)
             return plain
         cells = cells.str.strip_chars()
-        absent = cells.is_in([*self.options.missing, *map(str.strip, markers)]) | plain.is_nan()
+        absent = cells.is_in(list(self.options.missing)) | plain.is_nan()
         cells = cells.set(absent.fill_null(False), None).str.replace_many(LOOKALIKES)
         # Cells that differ only in their nonzero digits are spelt alike, so each shape is
         # parsed once, and polars cuts the numerals out.
@@ -223,7 +223,7 @@ class _Conversion:
                     "Write every number with the same decimal mark, or check -P decimal.",
                 )
         if mark == "," and any("," in one.digits for one in spelt.values()):
-            self.account.append("Commas were read as decimal marks.")
+            self.account.append(_COMMAS)
         group = "." if mark == "," else ","
         if any(group in one.digits for one in spelt.values()):
             self.account.append(f"{_WORDS[group].capitalize()}s were read as separating thousands.")
@@ -292,7 +292,7 @@ class _Conversion:
 
     def _check_digits(self, values: NDArray[np.float64]) -> None:
         large = np.flatnonzero(np.abs(values) >= 2**53)
-        for row, cell in zip(large, self.cells.gather(large), strict=True):
+        for row, cell in zip(large, self.cells.gather(large).cast(pl.String), strict=True):
             digits = re.sub(r"[-+,' ]|\.0*$", "", cell)
             whole = digits.isdecimal() and len(digits.strip("0")) > 15
             if whole and digits.lstrip("0") != str(int(abs(values[row]))):

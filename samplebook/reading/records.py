@@ -25,8 +25,9 @@ def read_parquet(source: Path | bytes) -> Sheet:
         scan = pl.scan_parquet(source, glob=False)
         types = scan.collect_schema()
         limits.check_shape(scan.select(pl.len()).collect().item(), len(types))
+        # By way of text, a 32-bit 0.1 stays 0.1.
         flat = [
-            pl.nth(index).cast(pl.String if t != pl.Float64 else t)
+            pl.nth(index).cast(t if t.is_integer() or t == pl.Float64 else pl.String)
             for index, t in enumerate(types.dtypes())
             if not t.is_nested() and t not in (pl.Binary, pl.Duration, pl.Object)
         ]

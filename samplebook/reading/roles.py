@@ -55,14 +55,12 @@ class Role:
         return bool(((values >= low) & (values <= high) & (values == values.round())).all())
 
     def _steps(self) -> tuple[float, float] | None:
-        """The first value and the step of an evenly spaced column."""
-        for cells in (self.cells.head(20), self.cells):
-            values = loose_numbers(cells)
-            with np.errstate(all="ignore"):
-                steps = np.diff(values)
-                if len(values) < 3 or not steps[0] or not np.ptp(steps) <= 1e-6 * abs(steps[0]):
-                    return None
-        return values[0], steps[0]
+        """The first value and the step of a column that starts evenly spaced."""
+        values = loose_numbers(self.cells.head(10_000))
+        with np.errstate(all="ignore"):
+            steps = np.diff(values)
+            even = len(values) > 2 and steps[0] and np.ptp(steps) <= 1e-6 * abs(steps[0])
+        return (values[0], steps[0]) if even else None
 
     def is_calendar(self) -> bool:
         """Whether the column holds dates, years, or numbers of months and days."""
@@ -91,7 +89,7 @@ class Role:
         return _monotone(self._comparable())
 
     def _comparable(self) -> pl.Series:
-        if self.numeric:
+        if self.numeric and self.cells.dtype == pl.String:
             return pl.Series(loose_numbers(self.cells), nan_to_null=True)
         return self.cells
 
@@ -123,7 +121,7 @@ class Role:
         if start.rle().len() > start.n_unique():
             return False
         cells = self._comparable().drop_nulls()
-        runs = cells.rle_id()[-1] + 1 if len(cells) else 0
+        runs = int((cells != cells.shift()).sum()) + 1
         if _monotone(cells):
             numbered = self.numeric and (self._steps() or not self.is_measurement())
             coded = not self.numeric and all(re.search(r"\d", cell) for cell in self.sample)

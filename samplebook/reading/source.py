@@ -16,7 +16,7 @@ from samplebook.reading.note import Note, read_note
 from samplebook.reading.options import Options, checked
 from samplebook.reading.records import read_json, read_parquet
 from samplebook.reading.table import Table
-from samplebook.reading.text import Content, decoded, read_text
+from samplebook.reading.text import Content, decoded, pieces, read_text
 
 _MAPPED_BYTES = 10_000_000
 _EXPORT = "Export the table as CSV"
@@ -86,9 +86,9 @@ def read(
     given = note.options | {name: value for name, value in given.items() if value is not None}
     options = checked(given, tuple(map(str, wanted)))
     with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, data)
+        digest = pool.submit(_fingerprint, data)
         found = _sheet(data, path if isinstance(data, mmap.mmap) else None, options)
-    fingerprint = digest.result().hexdigest()
+    fingerprint = digest.result()
     if (origin := note.origin) and origin.exported == fingerprint:
         account = origin.account
         return Table(origin.file, origin.fingerprint, note, inputs, account, found, options, origin)
@@ -106,6 +106,13 @@ def _content(path: Path | None) -> Content:
         if size > _MAPPED_BYTES:
             return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         return _drained(stream)
+
+
+def _fingerprint(data: Content) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces(data):
+        digest.update(piece.data)
+    return digest.hexdigest()
 
 
 def _drained(stream: BinaryIO) -> bytes:

@@ -52,6 +52,11 @@ def chosen(kind: str, key: str | int, names: Iterable[str]) -> str:
     return matches[0] if matches else positions[str(key)]
 
 
+def _streamed(cells: pl.Series, result: pl.Expr) -> pl.Series:
+    """Working in batches takes a fraction of the memory."""
+    return cells.to_frame().lazy().select(result.alias("x")).collect(engine="streaming").to_series()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """`file` is a base name, and `inputs` are the paths whose bytes decide the result."""
@@ -90,15 +95,18 @@ class Table:
         name = self.name(column)
         cells = self.sheet.columns[name]
         numeric = numeric_share(cells, self.options) > 0.95
-        written = cells.drop_nulls().unique(maintain_order=True)
+        cell = pl.first()
+        written = _streamed(cells, cell.drop_nulls().unique(maintain_order=True))
         levels: dict[str, int] = {}
         codes = []
-        for cell in written.cast(pl.String):
-            label = cell.removesuffix(".0") if cells.dtype.is_float() else tidy(cell)
+        for text in written.cast(pl.String):
+            label = text.removesuffix(".0") if cells.dtype.is_float() else tidy(text)
             absent = is_blank(label) if numeric else ABSENT.fullmatch(label)
             missing = absent or label in self.options.missing
             codes.append(-1 if missing else levels.setdefault(label, len(levels)))
-        coded = cells.replace_strict(written, codes, default=-1, return_dtype=pl.Int32)
+        coded = _streamed(
+            cells, cell.replace_strict(written, codes, default=-1, return_dtype=pl.Int32)
+        )
         origin = self._origin(name)
         account: tuple[str, ...] = ()
         if len({level.casefold() for level in levels}) < len(levels):

@@ -1,15 +1,17 @@
 """Delimited text: the csv module reads the first lines, and polars a long regular remainder."""
 
 import io
+import mmap
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from mmap import mmap
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import dialect, limits
@@ -19,18 +21,28 @@ from samplebook.reading.grid import LINE, Row, Sheet, frame_of
 from samplebook.reading.layout import HEAD, Layout, find_layout, is_remark
 from samplebook.reading.options import SEPARATORS, Options
 
-Content = bytes | mmap
+Content = bytes | mmap.mmap
 
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp932 gb18030"
 _LARGE = 500_000
+_PIECE = 1 << 21
 _ALIGNED_BYTES = 20_000_000
 _PLAIN = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
+
+
+def pieces(data: Content) -> Iterator[NDArray[np.uint8]]:
+    """The bytes, a piece at a time, without leaving a whole mapped file in memory."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(codes), _PIECE):
+        yield codes[start : start + _PIECE]
+        if sys.platform != "win32" and isinstance(data, mmap.mmap):
+            data.madvise(mmap.MADV_DONTNEED, start, _PIECE)
 
 
 def decoded(data: Content, encoding: str | None) -> Content:
     """The text in UTF-8, with lines that end in LF or CRLF."""
     # Plain ASCII is already UTF-8, and copying a large file would take as long as parsing it.
-    if encoding or np.frombuffer(data, np.uint8).max() > 127 or b"\0" in data[:_LARGE]:
+    if encoding or any(piece.max() > 127 for piece in pieces(data)) or b"\0" in data[:_LARGE]:
         import chardet
 
         data = bytes(data)
@@ -82,9 +94,7 @@ def read_text(data: Content, path: Path | None, options: Options) -> Sheet:
 
 
 def _count(data: Content, character: str) -> int:
-    codes = np.frombuffer(data, np.uint8)
-    pieces = (codes[i : i + _LARGE] for i in range(0, len(codes), _LARGE))
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces(data))
 
 
 def _lines(data: Content) -> Iterator[str]:
@@ -139,26 +149,27 @@ def _regular(
     """
     width = max(len(row.cells) for row in body)
     limits.check_shape(height, width)
-    plain = [i for i in layout.valued if all(_PLAIN.fullmatch(row.cell(i)) for row in body)]
-    for floats in [plain, []] if plain and typed else [[]]:
+    text: dict[str, type[pl.DataType]] = {str(i): pl.String for i in range(width)}
+    numbers = {
+        str(i): pl.Float64 if any("." in row.cell(i) for row in body) else pl.Int64
+        for i in layout.valued
+        if typed and i < width and all(_PLAIN.fullmatch(row.cell(i)) for row in body)
+    }
+    for schema in [{**text, **numbers}, text] if numbers else [text]:
         try:
             frame = pl.read_csv(
                 source,
                 has_header=False,
                 skip_lines=layout.first - 1,
                 separator=layout.separator or dialect.NO_SEPARATOR,
-                schema={str(i): pl.Float64 if i in floats else pl.String for i in range(width)},
+                schema=schema,
                 missing_columns="insert",
                 glob=False,
             )
         except pl.exceptions.PolarsError:
             continue
-        # Beyond 2^53 only the text can tell whether a whole number has lost digits.
-        whole = [str(i) for i in floats if not any("." in row.cell(i) for row in body)]
-        if any(frame[key].abs().ge(2**53).any() for key in whole):
-            continue
         lines = pl.int_range(layout.first, layout.first + frame.height, dtype=pl.UInt32)
-        if frame.height != height - layout.first + 1 and len(floats) < width:
+        if frame.height != height - layout.first + 1 and pl.String in frame.dtypes:
             breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
             lines += breaks.cum_sum() - breaks
         return frame.with_columns(lines.alias(LINE))

@@ -48,7 +48,7 @@ def test_refusals_under_a_cap(tmp_path, xlsx, ods):
         ("json", b"[1", limits.JSON_BYTES),
     ]:
         with (tmp_path / name).open("wb") as stream:
-            stream.write(start + b" " * 1000)
+            stream.write(start + b" " * 1_000_000)
             stream.truncate(limit + 1)
         expected[name] = limit
     with zipfile.ZipFile(tmp_path / "unpacked", "w") as archive:
