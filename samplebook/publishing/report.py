@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -100,6 +101,15 @@ def read_columns(
     return table, columns
 
 
+def _named_columns(params: Mapping[str, object]) -> dict[str, list[str]]:
+    """The further columns that parameters such as `weights` name."""
+    if not params:
+        return {}  # sooner than the slow import, which would keep Quarto from starting
+    from samplebook.document import columns_used
+
+    return {key: used for key, value in params.items() if (used := columns_used({key: value}))}
+
+
 def _draft(
     root: Path,
     source: str,
@@ -111,12 +121,14 @@ def _draft(
 ) -> list[str]:
     """Write a document and a clean CSV for each column. Returns what the user should be told."""
     studied = {key: value for key, value in params.items() if key not in reading.OPTIONS}
-    others = []
-    if studied:
-        from samplebook.document import columns_used
-
-        others = columns_used(studied)
-    table, columns = read_columns(source, asked, params, others)
+    named = _named_columns(studied)
+    table, columns = read_columns(source, asked, params, [*chain(*named.values())])
+    # A position would point elsewhere in the clean CSV, so the document gets names.
+    others: list[str] = []
+    for key, given in named.items():
+        names = [table.name(column) for column in given]
+        studied[key] = names if isinstance(studied[key], list) else names[0]
+        others += names
     if not asked:
         columns = [column for column in columns if column not in others] or columns
     left_out = [] if asked else columns[MOST_COLUMNS:]
@@ -140,8 +152,8 @@ def _draft(
         (root / "reports" / f"{name}.qmd").write_text(frontmatter.edit(starter, own), "utf-8")
     if not left_out:
         return []
-    named = ", ".join(left_out[:20]) + (", ..." if left_out[20:] else "")
+    listed = ", ".join(left_out[:20]) + (", ..." if left_out[20:] else "")
     return [
         f"{table.file} has {len(columns):,} columns of numbers, and the first {MOST_COLUMNS} were "
-        f"reported. Left out: {named}. Choose others with --column."
+        f"reported. Left out: {listed}. Choose others with --column."
     ]

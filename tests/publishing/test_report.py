@@ -15,7 +15,7 @@ from samplebook.publishing.rendering import Outcome
 def table(path, scale=1):
     path.parent.mkdir(exist_ok=True)
     rows = (f"Confidential {i},{scale * (i * i % 23 + 0.5)},{i * 7 % 31}.25\n" for i in range(30))
-    path.write_text("name,007,2015\n" + "".join(rows))
+    path.write_text("name,007,mass\n" + "".join(rows))
 
 
 def start(*arguments, cwd, **environment):
@@ -78,7 +78,7 @@ def test_the_source_builds_the_same_pages(batch, run, contents, tmp_path):
     ("options", "advice"),
     [
         (["-P", "levle:0.8"], "'level'"),
-        (["--column", "2051"], "2015"),
+        (["--column", "mas"], "'mass'"),
         (["--column", "name"], "name"),
         (["-P", "level"], "key:value"),
         (["--colum", "x"], "--column"),
@@ -111,12 +111,12 @@ def test_simultaneous_runs_on_an_empty_cache_share_a_folder(tmp_path):
     cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     runs = [
         start("data.csv", "--column", column, "--to", to, cwd=tmp_path, **cache)
-        for column, to in (("007", "html"), ("2015", "pdf"))
+        for column, to in (("007", "html"), ("mass", "pdf"))
     ]
     assert [process.wait() for process in runs] == [0, 0]
     out = tmp_path / "data-report"
     made = {path.name for path in (out / "reports").glob("*.*")}
-    assert made == {"data-007.html", "data-2015.pdf"}
+    assert made == {"data-007.html", "data-mass.pdf"}
     assert all(name in (out / "index.html").read_text() for name in made)
     assert ".pdf" not in (out / "reports" / "data-007.html").read_text()
 
@@ -135,6 +135,16 @@ def test_without_a_channel_the_message_says_what_to_install(run, tmp_path, faith
     options = ["summary", "-", "--column", "waiting"]
     result = run("compute", *options, cwd=tmp_path, env=environment, input=faithful.read_text())
     assert json.loads(result.stdout)["n"] == 272
+
+
+def test_weights_by_position_and_a_second_format(run, tmp_path):
+    (tmp_path / "t.csv").write_text("kind,count,size\na,10,1.5\nb,20,2.5\nc,10,4\nd,5,7\n")
+    for to in ("html", "pdf"):
+        run("report", "t.csv", "-P", "weights:2", "--to", to, cwd=tmp_path)
+    out = tmp_path / "t-report"
+    assert (out / "source/reports/data/t-size.csv").read_text().startswith("size,count\n")
+    assert {path.name for path in (out / "reports").glob("*.*")} == {"t-size.html", "t-size.pdf"}
+    assert "45 values" in (out / "reports" / "t-size.html").read_text()
 
 
 def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
