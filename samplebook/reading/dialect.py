@@ -3,6 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice, tee
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading.cells import is_blank, is_number, kind, shown
@@ -16,23 +18,30 @@ _WORD = re.compile(r'(?<![^ \t])(?!\[\d+\] )("[^"]*"(?![^ \t\n])|[^ \t\n]+)')
 _UNSPLIT = re.compile(r'[\t;|]|\d,[^ ]|[^ ],[-\d]|\d, +[-\d]|^[-\d.,]+ +[-\d., ]+$|^"|"$')
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Rows, numbered by the line on which each starts."""
+def split(lines: Iterable[str], separator: str, trial: bool = False) -> Iterator[Row]:
+    """Rows, numbered by the line on which each starts. A `trial` puts up with broken quoting."""
     if separator == " ":
         for number, line in enumerate(lines, 1):
             yield Row(number, [word.strip('"').strip() for word in _WORD.findall(line)])
         return
-    reader = csv.reader(lines, delimiter=separator or NO_SEPARATOR, skipinitialspace=True)
+    reader = partial(csv.reader, delimiter=separator or NO_SEPARATOR, skipinitialspace=True)
+    lines, again = tee(lines)
+    rows = reader(lines)
     number = 1
     try:
-        for cells in reader:
+        for cells in rows:
+            written = list(islice(again, rows.line_num + 1 - number))
+            # A stray quotation mark is harmless, unless it swallows the lines after it.
+            if len(written) > 1 and not trial:
+                next(reader(written, strict=True))
             yield Row(number, [cell.strip() for cell in cells])
-            number = reader.line_num + 1
+            number += len(written)
     except csv.Error:
-        raise InputError(
-            f"Line {number} starts a cell of over {csv.field_size_limit():,} characters. "
-            "Look there for a quotation mark that is never closed."
-        ) from None
+        if not trial:
+            raise InputError(
+                f"Line {number} opens a quotation mark that is not properly closed, or has a cell "
+                f"of over {csv.field_size_limit():,} characters. Correct that line."
+            ) from None
 
 
 def separator_of(lines: Sequence[str], options: Options) -> str:
@@ -42,7 +51,7 @@ def separator_of(lines: Sequence[str], options: Options) -> str:
     # Whole words from the start of a line are enough to judge by, however long it is.
     lines = [line[:4000] for line in lines if line.strip() and not line.startswith("# ")][:150]
     present = [mark for mark in SEPARATORS.values() if any(mark in line for line in lines)]
-    scores = {mark: _score(list(split(lines, mark)), mark) for mark in present}
+    scores = {mark: _score(list(split(lines, mark, trial=True)), mark) for mark in present}
     # Titles and notes split well at spaces too, so spaces must win clearly.
     if any(scores.get(mark, 0) > 0.7 * scores.get(" ", 0) for mark in "\t;|,"):
         scores.pop(" ", None)

@@ -145,5 +145,5 @@ def _sheet(data: Content, path: Path | None, options: Options) -> Sheet:
     text = decoded(data, options.encoding)
     if _JSON.match(text[:1000]):
         limits.check(len(text), limits.JSON_BYTES, "bytes of JSON")
-        return read_json(bytes(text).decode(), options)
+        return read_json(str(text, "utf-8", "replace"), options)
     return read_text(text, path if text is data else None, options)

@@ -23,7 +23,9 @@ from samplebook.reading.options import SEPARATORS, Options
 
 Content = bytes | mmap.mmap
 
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp932 gb18030"
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Each further candidate is one more wrong guess for a short file with a single accent.
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _LARGE = 500_000
 _PIECE = 1 << 21
 _ALIGNED_BYTES = 20_000_000
@@ -41,24 +43,24 @@ def pieces(data: Content) -> Iterator[NDArray[np.uint8]]:
 
 def decoded(data: Content, encoding: str | None) -> Content:
     """The text in UTF-8, with lines that end in LF or CRLF."""
-    # Plain ASCII is already UTF-8, and copying a large file would take as long as parsing it.
+    # ASCII and UTF-8 stay as they are: copying a large file takes as long as parsing it.
     if encoding or any(piece.max() > 127 for piece in pieces(data)) or b"\0" in data[:_LARGE]:
-        import chardet
-
-        data = bytes(data)
-        encoding = (
-            encoding
-            or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS.split())[
-                "encoding"
-            ]
-        )
-        if not encoding:
-            raise InputError("The file is not text, a workbook or Parquet. Export it as CSV.")
-        text = data.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "")
-        data = text.encode(errors="replace")
+        found = encoding or _detected(bytes(data))
+        if encoding or found != "utf-8" or data.find(b"\0") >= 0:
+            text = str(data, found, "replace").removeprefix("\ufeff").replace("\0", "")
+            data = text.encode(errors="replace")
     if re.search(rb"\r[^\n]", data[:_LARGE]):
         return re.sub(rb"\r+\n|\r", b"\n", data)
     return data
+
+
+def _detected(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if not found:
+        raise InputError("The file is not text, a workbook or Parquet. Export it as CSV.")
+    return found
 
 
 def read_text(data: Content, path: Path | None, options: Options) -> Sheet:
@@ -101,7 +103,9 @@ def _lines(data: Content) -> Iterator[str]:
     position = 0
     while position < len(data):
         end = data.find(b"\n", position + 100_000) + 1 or len(data)
-        yield from io.StringIO(data[position:end].decode().rstrip("\x1a"), newline=None)
+        yield from io.StringIO(
+            data[position:end].decode(errors="replace").rstrip("\x1a"), newline=None
+        )
         position = end
 
 

@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 import zipfile
 import zlib
 from dataclasses import replace
@@ -23,6 +25,7 @@ from samplebook.reading.table import chosen, matching
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})[^<>]*(?<!/)>"""
 )
+_OPEN = "import sys, fastexcel; fastexcel.read_excel(sys.stdin.buffer.read())"
 _BROKEN = (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, RuntimeError, OSError)
 
 
@@ -31,13 +34,17 @@ def read_workbook(data: bytes, options: Options) -> Sheet:
     try:
         if data.startswith(b"PK"):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
+        else:
+            # A damaged xls file can abort the process that opens it, so another one goes first.
+            trial = [sys.executable, "-P", "-c", _OPEN]
+            subprocess.run(trial, input=data, capture_output=True, check=True)
         book = fastexcel.read_excel(data)
         if options.sheet is not None:
             return _sheet(book, chosen("sheet", options.sheet, book.sheet_names), options)
         return _best_sheet(book, options)
     except InputError:
         raise
-    except (fastexcel.FastExcelError, ValueError, *_BROKEN):
+    except (fastexcel.FastExcelError, subprocess.CalledProcessError, ValueError, *_BROKEN):
         raise InputError(
             "The file is damaged, locked with a password, or not a workbook. "
             "Open it and save it as xlsx or CSV."

@@ -6,7 +6,6 @@ from contextlib import suppress
 from math import nan
 
 import numpy as np
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal

@@ -188,6 +188,8 @@ def test_account_gives_lines_and_quotes_nothing(opened):
         ("w y x\n1 2 3\n4 5\n6 7 8\n", "Line 3 has fewer"),
         ("1,5\n2,7\n3,9\n", "separator:none"),
         ("x\n1,234\n2,345\n", "Line 2 has '1,234'.*decimal:comma.*decimal:point"),
+        ('x,g\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 opens a quotation"),
+        ('x,g\n1,"a\n2,b\n3,"c\n4,d\n', "Line 2 opens a quotation"),
         ("", "empty"),
         ("\n\n", "no data"),
         ("g,x\n", "no rows"),
