@@ -17,7 +17,8 @@ from samplebook.reading.grid import LINE, Row, Sheet, counted, distinct_names, f
 from samplebook.reading.layout import HEAD, find_layout
 from samplebook.reading.options import Options
 
-_SPACE = re.compile(r"[\s,]*")
+# What may stand around documents: code fences and comment lines too.
+_SPACE = re.compile(r"([\s,]|(```|//).*)*+")
 
 
 def read_parquet(source: Path | bytes) -> Sheet:

@@ -44,7 +44,7 @@ _FOREIGN = {
     ),
     rb"version https://git-lfs": ("a Git LFS pointer", "Fetch the data with 'git lfs pull'"),
 }
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[(?!\d+\] +\S)\s*([-\[\]{"\d]|null|NaN))')
+_JSON = re.compile(rb'(\s*(```|//).*\n)*+\s*(\{\s*["}]|\[(?!\d+\] +\S)\s*([-\[\]{"\d]|null|NaN))')
 
 
 def read(

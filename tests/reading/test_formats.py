@@ -60,6 +60,7 @@ RECORDS = [{"g": "a", "x": 1}, {"g": "b", "x": None}, {"g": "c", "x": 2.5}]
     "text",
     [
         json.dumps(RECORDS),
+        f"```json\n// Saved in May\n{json.dumps(RECORDS, indent=1)}\n```\n",
         "\n".join(map(json.dumps, RECORDS)),
         json.dumps({"meta": {"count": 3, "tags": ["a"]}, "result": {"rows": RECORDS}}),
         json.dumps([{"page": 1}, RECORDS]),
