@@ -154,7 +154,8 @@ class Empirical(Population):
     discrete = True
 
     def __init__(self, name: str, values: Floats, batch: Batch) -> None:
-        self.name, self.values, self._batch = f"the {values.size:,} values of {name}", values, batch
+        self.name = f"the {values.size:,} values" + f" of {name}" * (name != "value")
+        self.values, self._batch = values, batch
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
         return self.values[indices(rng, self.values.size, 1, int(np.prod(shape)))].reshape(shape)

@@ -120,6 +120,11 @@ class Sample:
         return self.distinct[0].size <= min(DISCRETE_VALUES, self.n - 1)
 
     @property
+    def spread(self) -> float:
+        """The plug-in standard deviation."""
+        return float(self.batch().spread()[0])
+
+    @property
     def tied(self) -> bool:
         """Whether most values have a twin, as rounded data do."""
         return self.distinct[0].size < self.n / 2

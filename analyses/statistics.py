@@ -76,6 +76,18 @@ class Statistic:
             return self.argument / (n + 1)
         return self.argument if self.kind in ("median", "quantile") else None
 
+    def line(self, n: int) -> tuple[float, float] | None:
+        """The intercept and slope of arithmetic on one term, if it is a straight line."""
+        if len(self.terms) != 1:
+            return None
+        points = np.array([0, 1, -2.7, 13.1])
+        with np.errstate(all="ignore"):
+            y = self.combine(n, points)
+            straight = np.isfinite(y).all() and np.allclose(
+                y, y[0] + (y[1] - y[0]) * points, 1e-12, 0
+            )
+        return (float(y[0]), float(y[1] - y[0])) if straight else None
+
     def jackknife(self, source: Source) -> Floats:
         """Its value without each row in turn, or without each of 1,000 groups if that is slow."""
         n = source.columns[0].size
@@ -131,15 +143,20 @@ def define(formula: Formula, sample: Sample, method: str = "linear") -> Statisti
         at, step = first.value(batch), 1e-4 * first.error(batch)
         return np.asarray(np.abs(combine(batch.n, at + step) - combine(batch.n, at - step)) / 2e-4)
 
-    return Statistic(
+    whole = Statistic(
         name=formula.strip(),
-        label=formula.strip(),
+        label=ast.unparse(tree)
+        .replace(" ** ", "^")
+        .replace("*", "×")
+        .replace("-", "−")
+        .replace(" / ", "/"),
         value=value,
         error=error if first.error and not others else None,
         needs=first.needs if all(term.needs == first.needs for term in others) else "values",
         terms=(first, *others),
         combine=combine,
     )
+    return replace(whole, power=first.power) if whole.line(sample.n) else whole
 
 
 def terms_of(tree: ast.expr, make: Callable[[str, float], Any]) -> dict[ast.expr, Any]:

@@ -146,21 +146,12 @@ def _discrete_rank(population: Population, n: int, rank: float) -> tuple[float, 
     return centre + float(mean), max(float(square - mean**2), 0.0)
 
 
-def _affine(statistic: Statistic, n: int) -> tuple[float, float] | None:
-    """The intercept and slope of arithmetic on one term, if it is a straight line."""
-    points = np.array([0, 1, -2.7, 13.1])
-    with np.errstate(all="ignore"):
-        y = statistic.combine(n, points)
-        straight = np.isfinite(y).all() and np.allclose(y, y[0] + (y[1] - y[0]) * points, 1e-12, 0)
-    return (float(y[0]), float(y[1] - y[0])) if straight else None
-
-
 def sampling_moments(
     statistic: Statistic, population: Population, n: int
 ) -> tuple[float, float] | None:
     """The statistic's exact mean and variance over samples of n, where there is a closed form."""
     if len(statistic.terms) == 1:
-        line, inner = _affine(statistic, n), sampling_moments(statistic.terms[0], population, n)
+        line, inner = statistic.line(n), sampling_moments(statistic.terms[0], population, n)
         return (line[0] + line[1] * inner[0], line[1] ** 2 * inner[1]) if line and inner else None
     mean, variance, _, kurtosis = population.moments
     rank = statistic.rank(n)

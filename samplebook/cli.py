@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-# Parameters whose values are names or text, which YAML would retype: 007 to 7, no to False.
-_TEXTS = {"data", "sheet", "success", "title"}
-_NAMES = _TEXTS | {"by", "cluster", "column", "groups", "missing", "strata", "weights", "x", "y"}
 _TITLE_BLOCK = {
     "title": "The title, instead of one made from the data's name.",
     "author": "Your name.",
@@ -53,18 +50,20 @@ class _Commands(click.Group):
 def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
     import yaml
 
+    from samplebook.definitions import NAMES, TEXTS
+
     params: dict[str, Any] = {}
     for pair in pairs:
         key, colon, text = (part.strip() for part in pair.partition(":"))
         if not (key and colon):
             raise click.BadParameter(f"write '{pair}' as key:value, such as level:0.9")
         params[key] = text
-        if key not in _NAMES:
+        if key not in NAMES:
             try:
                 params[key] = yaml.safe_load(text)
             except (yaml.YAMLError, ValueError, RecursionError):
                 raise click.BadParameter(f"'{text}' is not YAML. Put it in quotes.") from None
-        elif text.startswith(("'", '"') if key in _TEXTS else ("'", '"', "[")):
+        elif text.startswith(("'", '"') if key in TEXTS else ("'", '"', "[")):
             with suppress(yaml.YAMLError, RecursionError):
                 value = yaml.load(text, yaml.BaseLoader)
                 params[key] = text if isinstance(value, dict) else value

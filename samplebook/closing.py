@@ -7,8 +7,9 @@ from importlib.metadata import version
 from pathlib import PurePath
 from textwrap import dedent
 
-from samplebook.analyses.findings import Findings
+from samplebook.analyses.findings import Findings, findings
 from samplebook.analyses.results import Result
+from samplebook.analyses.summary import Summary
 from samplebook.presenting.numbers import number, span
 from samplebook.presenting.sections import environment
 from samplebook.running import Runner
@@ -36,7 +37,9 @@ def colophon(runner: Runner, results: list[Result]) -> str:
 def code(runner: Runner, results: list[Result]) -> str:
     """The source of the functions that did the arithmetic, as installed."""
     functions = {f: None for result in results for f in Study.of(result).presenter.CODE}
-    listing = "\n\n".join(dedent(inspect.getsource(function)) for function in functions)
+    listing = "\n".join(
+        f"# {f.__module__}: {f.__qualname__}\n{dedent(inspect.getsource(f))}" for f in functions
+    )
     return environment().get_template("code.md").render() + f"\n\n```python\n{listing}```"
 
 
@@ -55,8 +58,11 @@ def title(runner: Runner) -> str | None:
 
 
 def headlines(runner: Runner, results: list[Result]) -> tuple[dict[str, str], ...]:
-    """The figures by which the front page compares samples."""
+    """For each file's sample that is summarised, the figures that the front page compares."""
     files = {sample: opened.table.file for sample, opened in runner.samples.values() if opened}
+    known = {r.sample: r for r in results if isinstance(r, Findings)}
+    samples = dict.fromkeys(r.sample for r in results if isinstance(r, Findings | Summary))
+    each = (known.get(sample) or findings(sample) for sample in samples if sample in files)
     return tuple(
         {
             "name": found.sample.name,
@@ -68,6 +74,5 @@ def headlines(runner: Runner, results: list[Result]) -> tuple[dict[str, str], ..
             "median": str(number(found.summary.median, unit=found.summary.sd)),
             "interval": str(span(found.mean_interval)),
         }
-        for found in results
-        if isinstance(found, Findings) and found.sample in files
+        for found in each
     )

@@ -14,8 +14,9 @@ from samplebook.analyses.errors import InputError, unknown
 # YAML 1.1 reads 1e-3 as text.
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
 # Options whose values are names, kept as typed: 007 is not 7, and no is not false.
-NAMES = {"data", "column", "by", "weights", "strata", "cluster", "x", "y", "success", "groups"}
-NAMES |= {"sheet", "title", "label", "name", "units", "xlabel", "ylabel"}
+COLUMNS = ("by", "weights", "strata", "cluster", "x", "y")
+TEXTS = {"data", "sheet", "success", "title", "label", "name", "units", "xlabel", "ylabel"}
+NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing"}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
 from samplebook.analyses.errors import InputError, unknown
-from samplebook.analyses.options import listed
 from samplebook.analyses.results import Caution, Result
 from samplebook.cells import Piece, front_matter, mapping, options_in, pieces
 from samplebook.closing import CLOSING, headlines, title
@@ -39,14 +39,25 @@ class Expanded:
     title: str | None
 
 
-def has_studies(source: str) -> bool:
-    return any(isinstance(piece, Piece) for piece in pieces(source.replace("\r\n", "\n")))
+def _headline(markdown: str, sections: list[Section]) -> str:
+    """The opening findings, or else the first section's, in as many sentences as fit a card."""
+    opening = _FINDINGS.search(markdown)
+    text = plain(opening[1]) if opening else sections[0].finding if sections else ""
+    first, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", text)
+    return max(
+        accumulate(rest, "{} {}".format, initial=first), key=lambda t: len(t) * (len(t) < 260)
+    )
 
 
-def columns_used(params: Mapping[str, object]) -> list[str]:
-    """The columns that parameters other than `column` name."""
-    named = (params.get(key) for key in ("weights", "strata", "cluster", "by", "x", "y"))
-    return [str(column) for value in named if value is not None for column in listed(value)]
+def _picture(sections: list[Section]) -> tuple[str | None, str]:
+    """The first figure that is not too tall for a card, and its description."""
+
+    def tall(image: bytes) -> bool:
+        found = re.search(rb'height="([\d.]+)pt"', image)
+        return bool(found and float(found[1]) > 250)
+
+    figures = [(tall(s.files[name]), name, alt) for s in sections for name, alt in s.alts.items()]
+    return min(figures, key=lambda figure: figure[0])[1:] if figures else (None, "")
 
 
 class _Document:
@@ -144,19 +155,14 @@ def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -
     for piece in reversed(ours):
         text = texts[piece] if piece.inline else indent(f"\n{texts[piece]}\n", piece.indent)
         markdown = markdown[: piece.start] + text + markdown[piece.end :]
-    opening = _FINDINGS.search(markdown)
-    picture, alt = next((item for s in sections for item in s.alts.items()), (None, ""))
+    picture, alt = _picture(sections)
     return Expanded(
         markdown=markdown,
         files={name: content for s in sections for name, content in s.files.items()},
         inputs=tuple(
             {p: None for opened in document.runner.files.values() for p in opened.table.inputs}
         ),
-        finding=re.split(r"(?<=[.?]) (?=[A-Z])", plain(opening[1]))[0]
-        if opening
-        else sections[0].finding
-        if sections
-        else "",
+        finding=_headline(markdown, sections),
         picture=picture,
         picture_alt=alt,
         samples=headlines(document.runner, [*document.results.values()]),

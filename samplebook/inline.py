@@ -55,7 +55,8 @@ class _Values(ImmutableSandboxedEnvironment):
                 return Absent(hint=obj.get("reason") or "it has no value here")
             if isinstance(value, float):
                 value = Measured(value)
-                value.error = obj.get(f"{argument}_error")
+                is_error = str(argument).endswith("_error")
+                value.error = value / 10 if is_error else obj.get(f"{argument}_error")
                 located = argument in ("mean", "median", "estimate", "min", "max", "low", "high")
                 value.unit = (obj.get("sd") or obj.get("se")) if located else None
             return value

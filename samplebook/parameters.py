@@ -45,15 +45,16 @@ class Parameters:
         options: dict[str, Any] = {}
         for layer in (self.declared, self.overrides, own):
             given = {name: value for name, value in layer.items() if name in takes or layer is own}
-            for name in given.keys() & _RIVALS.keys():
-                options.pop(_RIVALS[name], None)
-            if given.get("data") is not None and given.get("population") != "data":
-                if study.name not in ON_A_POPULATION:
+            if given.get("data") is not None:
+                # Data set aside a population named further off, and a column meant for other data.
+                if study.name not in ON_A_POPULATION and options.get("population") != "data":
                     options.pop("population", None)
-                    given.pop("population" if layer is not own else "", None)
                 if isinstance(options.get("column"), str) and given["data"] != options.get("data"):
                     options["column"] = IfPresent(options["column"])
-            options |= given
+            for name, value in given.items():
+                if layer is not own or _RIVALS.get(name) not in own:
+                    options.pop(_RIVALS.get(name, ""), None)
+                options[name] = value
         drawn = options.get("population")
         unwanted = ["n"] if drawn is None else [] if drawn == "data" else file_options()
         options = {k: v for k, v in options.items() if k in own or k not in unwanted}
@@ -62,16 +63,14 @@ class Parameters:
 
     def check(self, source: str) -> None:
         """Refuses a -P that changes nothing, and a parameter that looks misspelt."""
-        unused = [
-            name for name in self.values if name not in self.used and f"params.{name}" not in source
-        ]
-        known = {*self.declared} if not unused else {*_every_option()}
-        for name in unused:
-            if name not in known and (
-                name not in self.declared or get_close_matches(name, known, cutoff=0.75)
-            ):
+        for name in sorted(self.values.keys() - self.used):
+            if f"params.{name}" in source or f"${name}" in source:
+                continue
+            known = {*_every_option()}
+            misspelt = name not in known and get_close_matches(name, known, cutoff=0.75)
+            if name not in known and (name in self.overrides or misspelt):
                 raise unknown("parameter", name, sorted({*known, *self.declared} - {name}))
-            if name in self.overrides and name not in self.declared:
+            if name in self.overrides:
                 raise InputError(
                     f"The parameter {name} would change nothing: each cell either does not take "
                     "it or sets its own. Set it in a cell instead."

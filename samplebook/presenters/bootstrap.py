@@ -39,7 +39,7 @@ def _figure(results: list[Bootstrap], canvas: Canvas) -> None:
     extents = np.array([estimates.extent(b) for b in results])
     for at, (axes, b) in enumerate(zip(panels, results, strict=True)):
         # Statistics in the same units share a scale, unless that would shrink one to a line.
-        alike = extents[[b.definition.power == o.definition.power for o in results]]
+        alike = extents[[o is b or 0 < b.definition.power == o.definition.power for o in results]]
         shared = np.array([alike.min(), alike.max()])
         fits = np.ptp(shared) < 25 * np.ptp(alike, axis=1).min()
         estimates.draw(axes, b, keys, shared if fits else extents[at], canvas.look)

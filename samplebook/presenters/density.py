@@ -73,7 +73,7 @@ def _risk(axes: Axes, r: Density) -> None:
 def _scored(r: Density) -> bool:
     """Whether the cross-validation curve is drawn: it is when bandwidths are being compared."""
     return len({curve.kernel for curve in r.curves}) == 1 and (
-        len(r.curves) > 1 or r.curves[0].rule != "given"
+        len(r.curves) > 1 or r.curves[0].asked == "cross-validation"
     )
 
 
@@ -91,7 +91,7 @@ def _figure(r: Density, canvas: Canvas) -> None:
         inside = (curve.grid >= low) & (curve.grid <= high)
         every = inside.sum() // 1_500 + 1
         x, y = curve.grid[inside][::every], curve.heights[inside][::every]
-        marks.curve_over(axes, x, y, label=_label(r, curve), **series(index))
+        marks.curve_over(axes, x, y, label=_label(r, curve) * (len(r.curves) > 1), **series(index))
     if (world := r.sample.population) and not world.discrete:
         x = np.linspace(low, high, 400)
         marks.curve_over(axes, x, world.density(x), color=INK, linewidth=0.9, label="True density")
@@ -109,7 +109,7 @@ def present(r: Density, look: Look) -> Parts:
     tables = {"main": _table(r, look)}
     if r.at_points:
         tables["points"] = Table(
-            numbers(marks.variable(r.sample), r.x, figures=12),
+            numbers(marks.variable(r.sample), r.x, figures=15),
             numbers("Density", r.density, figures=5, digits=look.digits),
         )
     rules = [h for h in r.rules.values() if h]

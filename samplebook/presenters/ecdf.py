@@ -25,7 +25,7 @@ def _points(r: Ecdf) -> Floats:
 
 def _table(r: Ecdf, look: Look) -> Table:
     x = _points(r)
-    first = numbers(marks.variable(r.sample) if not r.curves else "x", x, figures=12)
+    first = numbers(marks.variable(r.sample) if not r.curves else "x", x, figures=15)
     shares = partial(numbers, digits=3 if look.digits is None else look.digits)
     if r.curves:
         each = [curve.sample.empirical.cdf(x) for curve in r.curves]

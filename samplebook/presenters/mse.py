@@ -14,17 +14,17 @@ from samplebook.presenting.canvas import ACCENT, GREY, INK, PALE, WARM, Canvas, 
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital
 from samplebook.presenting.sections import Parts
-from samplebook.presenting.tables import Column, Table, numbers, words
+from samplebook.presenting.tables import Column, Table, grouped, numbers
 
 CODE = (draws.indices, replicates.Simulated.mse, replicates.mean_error)
 
 
 def _table(r: Mse, look: Look) -> Table:
-    labels = [capital(t.statistic.label) * (at == 0) for t in r.tracks for at in range(len(t.rows))]
+    labels = [capital(track.statistic.label) for track in r.tracks for _ in track.rows]
     errors = [row.mse_error for row in r.rows]
     column = partial(numbers, digits=look.digits)
     return Table(
-        words("Statistic", labels),
+        grouped("Statistic", labels),
         numbers(Markdown("*M*"), (row.resamples for row in r.rows)),
         column("MSE", (row.mse for row in r.rows), errors),
         column("Squared bias", (row.bias2 for row in r.rows), resolution=errors),

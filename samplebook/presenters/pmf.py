@@ -20,7 +20,7 @@ CODE = (up_to_edges,)
 def _names(r: Pmf) -> list[Markdown]:
     if r.edges is None:
         assert r.values is not None
-        return [number(value, figures=12) for value in r.values.tolist()]
+        return [number(value, figures=15) for value in r.values.tolist()]
     edges = [number(edge, figures=6, unit=np.diff(r.edges).min()) for edge in r.edges.tolist()]
     last = len(edges) - 2
     return [

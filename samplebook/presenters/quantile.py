@@ -22,8 +22,7 @@ def _related(r: Quantile) -> bool:
 
 def _table(r: Quantile, look: Look) -> Table:
     rows = sorted(r.rows, key=lambda row: row.p)
-    spread = r.sample.empirical.moments[1] ** 0.5
-    column = partial(numbers, figures=6, unit=spread, digits=look.digits)
+    column = partial(numbers, figures=6, unit=r.sample.spread, digits=look.digits)
     allowing = (span(row.recommended or Interval("none"), look.digits) for row in rows)
     return Table(
         numbers(Markdown("*p*"), (row.p for row in rows), figures=9),

@@ -44,7 +44,7 @@ def _figure(r: Resamples, canvas: Canvas) -> None:
         )
         for index, statistic in enumerate(r.definitions):
             style = series(index + 1) | {"linewidth": 1.5}
-            if statistic.power == 1 or statistic.terms:
+            if statistic.power == 1:
                 marks.mark(axes, row.statistics[statistic.name], capital(statistic.label), **style)
         axes.set(title=_name(row), ylabel="Count")
     for axes in panels:

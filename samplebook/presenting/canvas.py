@@ -3,9 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
-from functools import cache
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -14,11 +12,10 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from samplebook import fonts
+from samplebook.presenting.lettering import FAMILIES, ems, set_ticks, shortened
 from samplebook.presenting.look import Look
-from samplebook.presenting.numbers import number
 
 WIDTH = 6.3
 ACCENT, PALE, MID = "#1f5c99", "#cfdfef", "#8fb3d6"
@@ -35,9 +32,6 @@ SERIES: list[dict[str, Any]] = [
         ("#b08900", (0, (3, 1))),
     ]
 ]
-FAMILIES = ["STIX Two Text", "STIXGeneral", "DejaVu Sans"]
-BODY_FONT = Path(__file__).parents[1] / "templates" / "theme" / "fonts" / "STIXTwoText-Regular.ttf"
-font_manager.fontManager.addfont(BODY_FONT)
 STYLE: Any = {
     "font.family": FAMILIES,
     "text.parse_math": False,
@@ -64,31 +58,6 @@ def series(index: int) -> dict[str, Any]:
     return SERIES[index % len(SERIES)]
 
 
-def _tick_labels(ticks: Any, logarithmic: bool) -> list[str]:
-    step = None if logarithmic or len(ticks) < 2 else 2 * float(ticks[1] - ticks[0])
-    return [number(float(tick), step, figures=1) if tick else "0" for tick in ticks]
-
-
-@cache
-def _advance(character: str) -> float:
-    font = font_manager.get_font(BODY_FONT)
-    if not font.get_char_index(ord(character)):
-        return 1.0
-    font.set_size(100, 72)
-    return font.load_char(ord(character)).linearHoriAdvance / 2**16 / 100
-
-
-def _ems(*texts: str) -> float:
-    """The width of the widest."""
-    return max((sum(map(_advance, text)) for text in texts), default=0)
-
-
-def _shortened(text: str, ems: float) -> str:
-    text = " ".join(text.split())
-    fits = int((np.cumsum([*map(_advance, text)]) <= ems).sum())
-    return text if fits == len(text) else text[: max(fits - 1, 1)] + "…"
-
-
 class Canvas:
     """Margins are reckoned from the labels' lengths, which costs half of a measured layout."""
 
@@ -105,37 +74,10 @@ class Canvas:
     ) -> list[Axes]:
         """Panels of this height in inches, filling rows; `shares` weights the columns' widths."""
         self.columns = columns or {1: 1, 2: 2, 4: 2, 7: 4, 8: 4}.get(count, 3)
+        if self.sheet and count <= 3 and not columns:
+            self.columns, shares = 1, ()
         self.height, self.shares = height, shares or (1,) * self.columns
         return [self.figure.add_axes((0, 0, 1, 1), label=str(at)) for at in range(count)]
-
-    def _ticks(self, axes: Axes, name: str, inches: float) -> float:
-        """Sets as many ticks as have room, and returns the widest label's width in ems."""
-        axis = getattr(axes, f"{name}axis")
-        if isinstance(axis.get_major_locator(), FixedLocator):
-            return _ems(*axis.get_major_formatter().format_ticks(axis.get_majorticklocs()))
-        low, high = sorted(getattr(axes, f"get_{name}lim")())
-        logarithmic = axis.get_scale() == "log"
-        ticks: Any = []
-        for most in range(8, 0, -1):
-            if logarithmic:
-                powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-                ticks = np.outer(
-                    10**powers, [1, 2, 5] if high < 60 * low and most > 3 else [1]
-                ).ravel()
-            else:
-                locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.get_gid() == "whole")
-                ticks = np.asarray(locator.tick_values(low, high))
-            slack = 0 if logarithmic else 1e-9 * (high - low)
-            ticks = ticks[(ticks >= low - slack) & (ticks <= high + slack)]
-            ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1] if logarithmic else ticks
-            labels = _tick_labels(ticks, logarithmic)
-            longest = _ems(*labels)
-            if len(ticks) * self.em * (longest + 1.4 if name == "x" else 2.1) <= inches:
-                break
-        axis.set_ticks(ticks, labels)
-        axis.set_ticks([], minor=True)
-        getattr(axes, f"set_{name}lim")(low, high)
-        return longest
 
     def _apply_look(self, panels: list[Axes]) -> None:
         """To the panels that show the same quantity as the first."""
@@ -155,7 +97,7 @@ class Canvas:
         entries: dict[str, Any] = {}
         for axes in panels:
             handles, labels = axes.get_legend_handles_labels()
-            entries |= {_shortened(t, 19): h for h, t in zip(handles, labels, strict=True)}
+            entries |= {shortened(t, 19): h for h, t in zip(handles, labels, strict=True)}
         across = next(
             (k for k in range(len(entries), 1, -1) if _legend_width([*entries], k) * em < WIDTH), 1
         )
@@ -173,12 +115,13 @@ class Canvas:
         ]
         fixed = top + rows * above + sum(below)
         tall = min(
-            max(self.height, (5.5 - fixed) / rows if self.sheet else 0), (8.2 - fixed) / rows
+            max(self.height, ((5.5 if rows == 1 else 7.6) - fixed) / rows if self.sheet else 0),
+            (7.8 - fixed) / rows,
         )
         tall = max(tall, 0.3)
         height = fixed + rows * tall
 
-        labels_wide = [em * (self._ticks(axes, "y", tall) + 0.8) for axes in panels]
+        labels_wide = [em * (set_ticks(axes, "y", tall / em) + 0.8) for axes in panels]
         left = [
             max(labels_wide[column::columns], default=0)
             + 1.5 * em * any(axes.get_ylabel() for axes in panels[column::columns])
@@ -192,7 +135,7 @@ class Canvas:
             x = sum(left[: column + 1]) + sum(widths[:column]) + column * 1.2 * em
             y = height - top - (row + 1) * (above + tall) - sum(below[:row])
             axes.set_position((x / WIDTH, y / height, wide / WIDTH, tall / height))
-            self._ticks(axes, "x", wide)
+            set_ticks(axes, "x", wide / em)
             axes.xaxis.set_label_coords(0.5, -1.9 * em / tall)
             axes.yaxis.set_label_coords(-(left[column] - 1.15 * em) / wide, 0.5)
             for text, room in (
@@ -200,13 +143,13 @@ class Canvas:
                 (axes.title, wide),
                 (axes.yaxis.label, tall),
             ):
-                text.set_text(_shortened(text.get_text(), room / em + 2.5))
+                text.set_text(shortened(text.get_text(), room / em + 2.5))
         self.figure.set_size_inches(WIDTH, height)
         if self.look.title:
             self.figure.text(
                 0.5,
                 1 - 0.4 * em / height,
-                _shortened(self.look.title, WIDTH / em / 1.25),
+                shortened(self.look.title, WIDTH / em / 1.25),
                 ha="center",
                 va="top",
                 size="large",
@@ -229,7 +172,7 @@ class Canvas:
 
 def _legend_width(labels: list[str], columns: int) -> float:
     """In ems. A legend fills its columns first."""
-    return sum(_ems(*part) + 3.2 for part in np.array_split(labels, columns)) - 0.7
+    return sum(ems(*part) + 3.2 for part in np.array_split(labels, columns)) - 0.7
 
 
 def svg(draw: Callable[[Canvas], None], look: Look) -> bytes:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta
 
+from samplebook.analyses.errors import InputError
 from samplebook.analyses.options import Bins, Finite, Span, Width
 
 Part: TypeAlias = Literal["prose", "table", "figure", "method"]
@@ -42,3 +43,8 @@ class Look:
     width: Width = None
     bins: Bins = None
     range: Span = None
+
+    def __post_init__(self) -> None:
+        for low, high in filter(None, (self.xlim, self.ylim)):
+            if low is not None and high is not None and low >= high:
+                raise InputError("xlim and ylim take [low, high], with low below high.")

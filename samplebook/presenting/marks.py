@@ -109,7 +109,8 @@ def histogram(
         # Whole multiples of a lattice's step, or a discrete statistic would draw a comb.
         step, rough = (
             float(np.median(np.diff(steps))),
-            (steps[-1] - steps[0]) / min(2 * over.size ** (1 / 3), 40),
+            (steps[-1] - steps[0])
+            / min(2 * over.size ** (1 / 3), 40 if len(axes.figure.axes) == 1 else 22),
         )
         width = step * max(round(rough / step), 1) if steps.size < over.size / 4 else rough
         width = min(width, (steps[-1] - steps[0]) / 12)

@@ -1,5 +1,7 @@
 """What methods are called in print."""
 
+import re
+
 _TITLES = {
     "bc": "BC",
     "bca": "BCa",
@@ -29,9 +31,5 @@ def title_of(name: str) -> str:
 
 def capital(text: str) -> str:
     """With a capital, unless it is a formula or a letter such as t."""
-    word = text.split(" ")[0].replace("-", "")
-    return (
-        text[0].upper() + text[1:]
-        if word.isalpha() and len(word) > 1 and " - " not in text
-        else text
-    )
+    formula = re.search(r"[×−+/^]|^\w+\(|^\w$", text)
+    return text if formula else text[:1].upper() + text[1:]

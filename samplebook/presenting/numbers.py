@@ -11,7 +11,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _magnitude(value: float) -> int:
-    return floor(log10(abs(value)) + 1e-12) if value else 0
+    return floor(log10(abs(value)) + 1e-9) if value else 0
 
 
 def _last_place(value: float, error: float | None, unit: float | None, figures: int) -> int:
@@ -59,7 +59,7 @@ def number(
     if digits is not None:
         last = (_magnitude(value) if scientific else 0) - digits
     # Zeros at the end say how far a value was rounded, so they go only if it was not.
-    whole = abs(round(value, -last) - value) <= 1e-12 * abs(value)
+    whole = abs(round(value, -last) - value) <= min(1e-9 * abs(value), 10.0 ** (last - 3))
     return Markdown(_written(value, last, scientific, whole and not error and digits is None))
 
 
@@ -81,7 +81,7 @@ def percent(share: float | None, error: float | None = None, figures: int = 3) -
     """It never rounds a share below 1 up to 100%."""
     if share is None:
         return Markdown(ABSENT)
-    room = 1e3 * (1 - share) if 0.999 < share < 1 else None
+    room = 1e3 * (1 - share) if 0.99 < share < 1 else None
     return Markdown(number(100.0 * share, error and 100 * error, unit=room, figures=figures) + "%")
 
 

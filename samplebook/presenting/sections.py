@@ -131,6 +131,9 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
         "first_time": first_time,
         **parts.facts,
     }
+    values["left"], values["right"] = (
+        ("Above", "Below") if look.figures == "sheet" else ("Left", "Right")
+    )
     values["say"] = environment().get_template("phrases.md").make_module(values)
     render = partial(_block, template, template.new_context(values))
     finding = _one_line(render("finding"))

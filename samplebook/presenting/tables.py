@@ -10,8 +10,8 @@ from samplebook.presenting.numbers import error_text, number, with_error
 from samplebook.presenting.plain import plain
 
 FOLD_ABOVE = 25
-# In the body font, two thin spaces are as wide as a point, and an en space as a digit.
-_BLANK = {".": "\u2009\u2009", ",": "\u2009\u2009", "±": "\u2002\u2009\u2009"}
+# A punctuation space is as wide as a point, and a figure space as a digit.
+_BLANK = {".": "\u2008", ",": "\u2008", "±": "\u2007\u2008"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Column:
 
 
 def _blank(text: str) -> str:
-    return "".join(_BLANK.get(character, "\u2002") for character in text)
+    return "".join(_BLANK.get(character, "\u2007") for character in text)
 
 
 def aligned(cells: Sequence[str]) -> list[str]:
@@ -39,6 +39,13 @@ def aligned(cells: Sequence[str]) -> list[str]:
 def words(header: str, values: Iterable[object], *, numeric: bool = False) -> Column:
     cells: list[str] = [escape(value) for value in values]
     return Column(header, cells, [plain(cell) for cell in cells], numeric=numeric)
+
+
+def grouped(header: str, names: list[str]) -> Column:
+    """Names that head runs of rows: each is printed once, and is on every row of the CSV."""
+    whole = words(header, names)
+    cells = [cell * (at == 0 or names[at - 1] != names[at]) for at, cell in enumerate(whole.cells)]
+    return Column(header, cells, whole.values, numeric=False)
 
 
 def numbers(

@@ -29,6 +29,8 @@ class Document:
     fields: dict[str, Any]
     uses: tuple[Path, ...]
     """The project's files that Quarto may need, as paths inside the project."""
+    insisted: tuple[str, ...] = ()
+    """Its parameters that came from -P, each of which must have an effect."""
 
     def output(self, ending: str) -> str:
         return self.name.removesuffix(".qmd") + ending

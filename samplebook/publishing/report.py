@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,7 @@ from typing import Any
 
 from samplebook import reading
 from samplebook.analyses.errors import InputError
+from samplebook.definitions import COLUMNS
 from samplebook.markup import escape
 from samplebook.publishing import TEMPLATES, frontmatter, scaffold, site
 from samplebook.publishing.build import Summary, written
@@ -51,7 +53,8 @@ def report(
             except InputError as error:
                 errors.append(str(error))
         project = Project.find(root)
-        documents = [project.document(name) for name in project.names()]
+        typed = tuple(key for key in params if key not in reading.OPTIONS)
+        documents = [replace(project.document(name), insisted=typed) for name in project.names()]
         # A format that an earlier run wrote is kept up to date, rather than removed or left stale.
         entries = Ledger.read(folder).entries
         earlier = {file for entry in entries.values() for file in entry.files}
@@ -103,11 +106,8 @@ def read_columns(
 
 def _named_columns(params: Mapping[str, object]) -> dict[str, list[str]]:
     """The further columns that parameters such as `weights` name."""
-    if not params:
-        return {}  # sooner than the slow import, which would keep Quarto from starting
-    from samplebook.document import columns_used
-
-    return {key: used for key, value in params.items() if (used := columns_used({key: value}))}
+    given = {key: params[key] for key in COLUMNS if params.get(key) is not None}
+    return {key: [*map(str, v if isinstance(v, list) else [v])] for key, v in given.items()}
 
 
 def _draft(

@@ -1,0 +1,175 @@
+"""Cells, parameters and inline values."""
+
+import csv
+import io
+
+import pytest
+
+from samplebook import InputError
+from samplebook.document import expand
+
+
+@pytest.fixture
+def render(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "007,no,group\n" + "".join(f"{k * k % 11},{k % 7 * 10},{'ab'[k % 2]}\n" for k in range(12))
+    )
+    (tmp_path / "b.csv").write_text("height\n1\n2\n6\n")
+
+    def expanded(body, params="data: a.csv, column: 007", **overrides):
+        return expand(
+            f"---\nparams: {{{params}}}\n---\n{body}", tmp_path / "x.qmd", overrides, "out"
+        )
+
+    return expanded
+
+
+def cell(text):
+    return f"```{{study}}\n{text}\n```\n"
+
+
+def body(expanded):
+    return expanded.markdown.split("---\n")[2].strip()
+
+
+def test_prose_is_untouched(render):
+    prose = (
+        "$a_1$ *b* {{< meta title >}} <!-- `{study} nothing` -->\n\n"
+        f"````markdown\n{cell('nothing')}````\n\n`` `{{study}} nothing` ``"
+    )
+    assert body(render(f"{prose} `{{study}} summary.n`")) == f"{prose} 12"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("summary.mean", "3.667"),
+        ("summary.mean digits=1", "3.7"),
+        ("summary.mean digits: 5", "3.66667"),
+        ("summary.max - summary.mean", "5.333"),
+        ('"high" if summary.mean > 3 else "low"', "high"),
+        ("summary.levels[0].level | percent", "95%"),
+        ("summary.t_interval", "1.73 to 5.61"),
+        ("quantile.ranks", "3 and 10"),
+        ("params.column", "007"),
+    ],
+)
+def test_inline_values(render, value, text):
+    assert body(render(f"`{{study}} {value}`")) == text
+
+
+def test_an_inline_value_is_rounded_to_its_monte_carlo_error(render):
+    def decimals(resamples):
+        return len(body(render("`{study} bootstrap.se`", resamples=resamples)).split(".")[1])
+
+    assert (decimals(100), decimals(1_000_000)) == (2, 4)
+
+
+def test_an_undefined_value_gives_its_reason(render):
+    text = body(render("`{study} bootstrap.recommended.low`", "data: b.csv, statistic: sd"))
+    assert text.startswith("undefined")
+    assert "too few" in text
+
+
+def test_options_come_from_the_cell_then_the_command_then_the_document(render):
+    source = cell("study: summary\nlabel: own\nlevel: 0.5\nshow: none")
+    source += "`{study} own.levels[0].level` `{study} quantile.level`"
+    assert body(render(source, "data: b.csv, level: 0.7")) == "0.5 0.7"
+    assert body(render(source, "data: b.csv, level: 0.7", level=0.6)) == "0.5 0.6"
+
+
+def test_a_cell_names_a_parameter(render):
+    source = cell("study: summary\nlabel: b-side\ndata: $other\nshow: none") + "`{study} b-side.n`"
+    params = "data: a.csv, column: no, other: b.csv"
+    assert body(render(source, params)) == "3"
+    assert body(render(source, params, other="a.csv")) == "12"
+
+
+def test_other_data_need_not_have_the_documents_column(render):
+    assert body(render("`{study} summary.mean`", data="b.csv")) == "3"
+    with pytest.raises(InputError, match="no column"):
+        render("`{study} summary.mean`", data="b.csv", column="weight")
+
+
+def test_a_population_takes_the_place_of_the_data(render):
+    assert body(render("`{study} summary.n`", population="normal(0, 1)", n=40)) == "40"
+
+
+def test_labels_name_tables_and_figures(render):
+    text = render(cell("summary") + cell("summary") + cell("study: mse\nlabel: errors")).markdown
+    for name in ("tbl-summary}", "fig-summary-2 ", "tbl-errors}", "fig-errors-path "):
+        assert text.count(f"{{#{name}") == 1
+
+
+def test_show_picks_the_parts(render):
+    shown = render(cell("study: pmf\nshow: table"))
+    assert list(shown.files) == ["pmf.csv"]
+    assert body(shown).startswith("|")
+
+
+def test_a_tables_csv_has_the_full_values(render):
+    files = render(cell("study: mse\nstatistic: mean"), "data: b.csv").files
+    rows = list(csv.DictReader(io.StringIO(files["mse.csv"].decode("utf-8-sig"))))
+    assert [row["Statistic"] for row in rows] == ["Mean"] * 4
+    assert float(rows[0]["Ideal MSE"]) == pytest.approx(14 / 9, rel=1e-14)
+    assert float(rows[0]["MSE: Monte Carlo error"]) > 0
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "xlim: [0, 50]",
+        "ylim: [0, 9]",
+        "title: $x$",
+        "xlabel: a",
+        "ylabel: b",
+        "bins: 3",
+        "width: 4",
+        "range: [0, 30]",
+        "figures: sheet",
+    ],
+)
+def test_each_look_option_changes_the_figure(render, option):
+    plain, changed = (
+        render(cell(f"summary\n{line}")).files["summary.svg"] for line in ("", option)
+    )
+    assert plain != changed
+
+
+def test_the_same_inputs_give_the_same_bytes(render):
+    source = cell("bootstrap") + cell("density")
+    assert render(source) == render(source)
+
+
+def test_the_code_appendix_is_the_installed_source(render):
+    text = render(cell("ecdf") + cell("code")).markdown
+    assert "return sqrt(log(2 / (1 - level)) / (2 * n))" in text
+    assert "def indices" not in text
+
+
+@pytest.mark.parametrize(
+    ("source", "overrides", "message"),
+    [
+        ("\n" + cell("sumary"), {}, r"x.qmd, line 5: .*Did you mean 'summary'"),
+        (cell("summary\nlevle: 0.8"), {}, "line 4: .*Did you mean 'level'"),
+        (cell("summary"), {"levle": 0.8}, "Did you mean 'level'"),
+        (cell("summary"), {"scheme": "block"}, "would change nothing"),
+        (cell("summary\nlevel: [0.8"), {}, "not valid YAML"),
+        (cell("summary\ndata: $wiats"), {}, "no parameter 'wiats'"),
+        (cell("summary\ndata: gone.csv"), {}, "gone.csv"),
+        (cell("summary\ncolumn: group"), {}, "holds text"),
+        (cell("level: 0.9"), {}, "names no study"),
+        (cell("summary\nlabel: a") + cell("pmf\nlabel: a"), {}, "line 8: .*already taken"),
+        (cell("summary\nxlim: [3, 3]"), {}, "low below high"),
+        ("```{study}\nsummary\n", {}, "never closed"),
+        (cell("summary") + "```{python}\n1\n```\n", {}, "line 7: .*cannot run beside"),
+        ("`{study} summary.maen`", {}, "Did you mean 'mean'"),
+        ("`{study} summary.sample`", {}, "no value 'sample'"),
+        ("`{study} summary`", {}, "not one value"),
+        ("`{study} summary.levels[4]`", {}, "numbered from 0"),
+        ("`{study} summary.mean +`", {}, "Cannot work out"),
+    ],
+)
+def test_an_error_names_the_place_and_the_fix(render, source, overrides, message):
+    with pytest.raises(InputError, match=message):
+        render(source, **overrides)
