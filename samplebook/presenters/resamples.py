@@ -1,6 +1,7 @@
 """The sample and a few resamples, one above another."""
 
 from functools import partial
+from typing import Any
 
 from samplebook.analyses import draws
 from samplebook.analyses.bins import bulk
@@ -43,7 +44,7 @@ def _figure(r: Resamples, canvas: Canvas) -> None:
             top, marks.histogram(axes, row.values, canvas.look, over=over, counts=True)[1].max()
         )
         for index, statistic in enumerate(r.definitions):
-            style = series(index + 1) | {"linewidth": 1.5}
+            style: dict[str, Any] = series(index + 1) | {"linewidth": 1.5}
             if statistic.power == 1:
                 marks.mark(axes, row.statistics[statistic.name], capital(statistic.label), **style)
         axes.set(title=_name(row), ylabel="Count")

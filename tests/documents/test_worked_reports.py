@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,7 @@ def absent(text, figures):
 def absent_intervals(text, intervals):
     """Simulated intervals that no two neighbouring numbers match to 4% of their width."""
     values = [value for value, _ in printed(re.sub(r"± [\d.]+", "", text))]
-    pairs = set(zip(values, values[1:], strict=False))
+    pairs = set(pairwise(values))
     return [
         (low, high)
         for low, high in intervals
