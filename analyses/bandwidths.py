@@ -1,7 +1,7 @@
 """Rules that choose a kernel's standard deviation from sorted values. A failed rule gives None."""
 
-from functools import cached_property
-from math import pi, sqrt
+from functools import cached_property, reduce
+from math import log, pi, sqrt
 
 import numpy as np
 
@@ -14,7 +14,8 @@ LATTICE = 2**17
 class Bandwidths:
     def __init__(self, ordered: Floats) -> None:
         self.x, self.n = ordered, ordered.size
-        self.sd = float(ordered.std(ddof=1))
+        d = ordered - ordered[self.n // 2]
+        self.sd = sqrt((np.einsum("i,i", d, d) - np.einsum("i->", d) ** 2 / self.n) / (self.n - 1))
         ranks = np.array([0.25, 0.75]) * (self.n - 1)
         below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
         self.iqr = float(np.diff(below + ranks % 1 * (above - below))[0])
@@ -36,8 +37,8 @@ class Bandwidths:
     @cached_property
     def _pairs(self) -> tuple[Floats, Floats]:
         """Distances on a fine lattice, and how many ordered pairs (i = j too) lie so far apart."""
-        step = self.silverman / 150
-        values, counts = pooled(self.x, step / 2)
+        step = self.silverman / (150 if self.n < 100_000 else 50)
+        values, counts = pooled(self.x, step)
         place = (values - self.x[self.n // 2]) / step
         inside = np.abs(place) < LATTICE / 2
         place, weights = place[inside] - place[inside][0], counts[inside]
@@ -53,9 +54,13 @@ class Bandwidths:
     def _pair_sum(self, h: float, *polynomial: float) -> float:
         """The sum over pairs of a polynomial in u², times the normal density of u = distance/h."""
         distances, pairs = self._pairs
-        near = np.searchsorted(distances, 10 * h)
+        near = np.searchsorted(distances, 8 * h)
         squares = (distances[:near] / h) ** 2
-        terms = pairs[:near] * np.polyval(polynomial, squares) * np.exp(-squares / 2)
+        terms = (
+            pairs[:near]
+            * reduce(lambda total, c: total * squares + c, polynomial)
+            * np.exp(-squares / 2)
+        )
         return float(terms.sum() / sqrt(2 * pi))
 
     @cached_property
@@ -74,21 +79,26 @@ class Bandwidths:
             return None
         pilot = 1.357 * (curvature(1.24 * n ** (-1 / 7)) / third) ** (1 / 7)
 
-        def too_wide(h: float) -> bool:
-            return bool(2 * sqrt(pi) * n * curvature(pilot * h ** (5 / 7)) * h**5 > 1)
+        def excess(h: float) -> float:
+            """Positive where h is too wide, and nearly straight in log h."""
+            return log(max(2 * sqrt(pi) * n * curvature(pilot * h ** (5 / 7)) * h**5, 1e-300))
 
         # Walk down from a wide bandwidth, so that rounded data give the largest solution.
         high = 3 * n**-0.2
-        while too_wide(low := high / 1.3):
-            high = low
+        above = excess(high)
+        while (below := excess(low := high / 1.4)) > 0:
+            high, above = low, below
             if high * scale < self.silverman / 100:
                 return None
-        if not too_wide(high):
+        if above <= 0:
             return None
-        for _ in range(22):
-            middle = (low + high) / 2
-            low, high = (low, middle) if too_wide(middle) else (middle, high)
-        return float(high * scale)
+        for _ in range(6):  # Regula falsi.
+            h = low * (high / low) ** (below / (below - above))
+            if (at := excess(h)) > 0:
+                high, above = h, at
+            else:
+                low, below = h, at
+        return float(h * scale)
 
     def risk(self, h: float) -> float:
         """Unbiased cross-validation: integrated squared error, less a constant."""
@@ -99,7 +109,7 @@ class Bandwidths:
 
     @cached_property
     def risk_curve(self) -> tuple[Floats, Floats]:
-        h = self.silverman * np.geomspace(1 / 20, 4, 70)
+        h = self.silverman * np.geomspace(1 / 20, 4, 40)
         return h, np.array([self.risk(value) for value in h])
 
     @cached_property
@@ -109,5 +119,9 @@ class Bandwidths:
         dips = np.flatnonzero((risk[1:-1] < risk[:-2]) & (risk[1:-1] <= risk[2:]))
         if not dips.size:
             return None
-        close = np.linspace(h[dips[-1]], h[dips[-1] + 2], 41)
-        return float(min(close, key=self.risk))
+        best, step = float(h[dips[-1] + 1]), float(h[1] / h[0])
+        for ratio in (step, step**0.2):  # The lowest point of a parabola in log h, twice.
+            left, middle, right = (self.risk(best * ratio**k) for k in (-1, 0, 1))
+            if (bend := left - 2 * middle + right) > 0:
+                best *= ratio ** np.clip((left - right) / (2 * bend), -1, 1)
+        return float(best)

@@ -66,6 +66,7 @@ class Batch:
         self.n = n
         self.totals: dict[Powers, Floats] = {}
         self._centrals: dict[Powers, Floats] = {}
+        self._spreads: dict[int, Floats] = {}
 
     def _total(self, powers: Powers) -> Floats:
         """The sum over each sample of the columns' deviations, raised to these powers."""
@@ -113,10 +114,13 @@ class Batch:
         return self._centrals[powers]
 
     def _spread(self, column: int) -> Floats:
-        # What is left of a constant sample's variance is rounding error.
-        square = self._only(column, 2)
-        variance = self.central(square)
-        return np.sqrt(np.where(variance > 1e-14 * self._raw(square), variance, 0.0))
+        if column not in self._spreads:
+            square = self._only(column, 2)
+            variance = self.central(square)
+            # What is left of a constant sample's variance is rounding error.
+            kept = np.where(variance > 1e-14 * self._raw(square), variance, 0.0)
+            self._spreads[column] = np.sqrt(kept)
+        return self._spreads[column]
 
     def mean(self, column: int = 0) -> Floats:
         shift: Floats = self._raw(self._only(column, 1))
@@ -186,7 +190,7 @@ class Drawn(Batch):
         # einsum, unlike BLAS, adds in one order however many threads there are.
         total: Floats = (
             np.einsum("ij->i", self._product(powers))
-            if sum(powers) == 1
+            if sum(powers) <= 2
             else np.einsum("ij,ij->i", *self._halves(powers))
         )
         return total
@@ -223,7 +227,7 @@ class Counted(Batch):
         return np.cumsum(self.counts[:, self.source.ranking], axis=1)
 
     def _total(self, powers: Powers) -> Floats:
-        return self.counts @ self.source.monomial(powers)
+        return self.source.monomial(powers) @ self.counts.T
 
     def order(self, rank: Any) -> Floats:
         reached = self._cumulative >= np.reshape(rank, (-1, 1)) - 0.5
@@ -301,7 +305,7 @@ class LeftOut(Batch):
 
 
 class Sorted(Drawn):
-    """One sample whose first column is already in order."""
+    """Samples whose first column is already in order."""
 
     @cached_property
     def sorted(self) -> Floats:

@@ -84,7 +84,7 @@ def _tied(sample: Sample, statistic: Statistic) -> float:
     if values.size == n or len(sample.columns) > 1:
         return 0.0
     if (rank := statistic.rank(n)) is None:
-        constant = float(((counts / n) ** n).sum())
+        constant = float(((counts[counts > n // 100] / n) ** n).sum())
         return constant if constant > 0.02 else 0.0
     value = sample.sorted[round(rank) - 1]
     below, upto = sample.empirical.below(value), sample.empirical.cdf(value)

@@ -8,10 +8,12 @@ import numpy as np
 from msgspec import Meta
 
 from . import progress
+from .batches import Counted, Sorted
 from .bootstrap import Method
 from .classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
-from .draws import check_draws, simulate
+from .draws import check_draws, mapped, simulate
 from .errors import InputError
+from .estimates import quantile
 from .inference import Inference
 from .intervals import METHODS, t_value, tails, z_value
 from .options import (
@@ -27,8 +29,10 @@ from .options import (
     Trials,
     listed,
 )
+from .populations import Population
 from .replicates import Simulated
-from .results import Floats, Interval, Result, internal
+from .resampling import is_small, small_counts
+from .results import Floats, Result, internal
 from .sample import Data, Sample
 from .statistics import Statistic
 from .theory import target_of
@@ -77,8 +81,16 @@ class Coverage(Result):
     definition: Statistic = internal()
 
 
-def _ends(found: Interval, kind: str) -> tuple[float, float]:
+def _ends(inference: Inference, kind: str, ranks: Ranks) -> tuple[float, float]:
     """An open side is infinite; no interval at all is NaN."""
+    sample, level = inference.sample, inference.level
+    if kind in ("z", "t"):
+        multiple = z_value(level) if kind == "z" else t_value(level, sample.n - 1)
+        found = around(kind, inference.estimate, multiple * inference.statistic.error_of(sample))
+    elif kind == "order" and ranks:
+        found = between_ranks(sample.sorted, ranks)
+    else:
+        found = inference.interval(kind)
     if not found.bounded and (kind == "recommended" or (found.low, found.high) == (None, None)):
         return np.nan, np.nan
     return -inf if found.low is None else found.low, inf if found.high is None else found.high
@@ -110,6 +122,66 @@ def _row(kind: str, ends: Floats, target: float, exact: float | None, level: flo
         reason=None if bounded else "some intervals are open on one side",
         ends=ends,
     )
+
+
+def _exact(
+    world: Population,
+    definition: Statistic,
+    truth: float,
+    n: int,
+    ranks: Ranks,
+    level: float,
+    count: int,
+) -> dict[str, float]:
+    """The coverages that theory gives."""
+    exact: dict[str, float] = {}
+    if ranks:
+        below, upto = float(world.below(truth)), float(world.cdf(truth))
+        rank_coverage(ranks, n, upto)  # Refuses impossible ranks.
+        exact["order"] = (
+            rank_coverage((ranks[0], None), n, upto) + rank_coverage((None, ranks[1]), n, below) - 1
+        )
+    if definition.kind == "mean" and world.name.startswith("normal(") and truth == world.moments[0]:
+        exact["t"] = exact["classical"] = level
+    at_end = definition.kind in ("min", "max") and truth == world.quantile(definition.kind == "max")
+    if at_end and count * tails(level)[0] > 1:
+        # The interval reaches the population's end exactly when the sample does.
+        exact["percentile"] = 1 - (1 - world.discrete * float(world.density(truth))) ** n
+    return exact
+
+
+def _percentiles(
+    samples: Floats,
+    experiment: Experiment,
+    statistic: Statistic,
+    level: float,
+    count: int,
+    method: str,
+) -> Floats:
+    """The percentile intervals of a statistic of moments, for many small samples at once."""
+
+    def task(start: int) -> Floats:
+        counts = small_counts(experiment.n, count, _seed(experiment, start))
+        parts = []
+        for part in np.array_split(
+            samples[start : start + SHARED], min(count // 1_000 + 1, SHARED)
+        ):
+            frame = experiment.pilot.source
+            with np.errstate(all="ignore"):
+                values = statistic.value(Counted(frame.holding(part), counts, experiment.n))
+                values.sort()
+                ordered = Sorted(frame.holding(values))
+                ends = np.column_stack([quantile(ordered, p, method) for p in tails(level)])
+            parts.append(
+                np.where(np.isfinite(values[:, [0, -1]]).all(axis=1)[:, None], ends, np.nan)
+            )
+        return np.concatenate(parts)
+
+    return np.concatenate(mapped(task, range(0, len(samples), SHARED)))
+
+
+def _seed(experiment: Experiment, trial: int) -> int:
+    return experiment.seed + (trial // SHARED << 32)
 
 
 def coverage(
@@ -148,39 +220,21 @@ def coverage(
     if trials * n > MAX_HELD:
         raise InputError(f"trials × n may be at most {MAX_HELD:,}. Ask for fewer trials.")
 
-    exact: dict[str, float] = {}
-    if ranks:
-        below, upto = float(world.below(truth)), float(world.cdf(truth))
-        rank_coverage(ranks, n, upto)  # Refuses impossible ranks.
-        exact["order"] = (
-            rank_coverage((ranks[0], None), n, upto) + rank_coverage((None, ranks[1]), n, below) - 1
-        )
-    if definition.kind == "mean" and world.name.startswith("normal(") and truth == world.moments[0]:
-        exact["t"] = exact["classical"] = level
-    at_end = definition.kind in ("min", "max") and truth == world.quantile(definition.kind == "max")
-    if at_end and count * tails(level)[0] > 1:
-        # The interval reaches the population's end exactly when the sample does.
-        exact["percentile"] = 1 - (1 - world.discrete * float(world.density(truth))) ** n
-
-    multiples = {"z": z_value(level), "t": t_value(level, n - 1)}
+    exact = _exact(world, definition, truth, n, ranks, level, count)
+    samples = simulate(experiment.samples, trials, n, experiment.stream)
+    ends = np.full((len(kinds), trials, 2), np.nan)
+    if kinds == ["percentile"] and definition.needs == "moments" and is_small(n, count):
+        ends[0] = _percentiles(samples, experiment, definition, level, count, quantile_method)
     errors = bool({"studentized", "recommended"} & {*kinds})
-    ends = np.empty((len(kinds), trials, 2))
-    for trial, x in enumerate(simulate(experiment.samples, trials, n, experiment.stream)):
-        sample = Sample((x,), seed=experiment.seed + (trial // SHARED << 32), independent=True)
+    # One by one go the rest, with any sample whose statistic is undefined in some resample.
+    for done, trial in enumerate(left := np.flatnonzero(np.isnan(ends[0, :, 0])).tolist(), 1):
+        sample = Sample((samples[trial],), seed=_seed(experiment, trial), independent=True)
         inference = Inference(
             sample, definition, level, resamples=count, method=quantile_method, errors=errors
         )
-        for at, kind in enumerate(kinds):
-            if kind in multiples:
-                half = multiples[kind] * definition.error_of(sample)
-                found = around(kind, inference.estimate, half)
-            elif kind == "order" and ranks:
-                found = between_ranks(sample.sorted, ranks)
-            else:
-                found = inference.interval(kind)
-            ends[at, trial] = _ends(found, kind)
-        if trial % 10 == 9:
-            progress.report("Sampling", trial + 1, trials)
+        ends[:, trial] = [_ends(inference, kind, ranks) for kind in kinds]
+        if done % 10 == 0 or done == len(left):
+            progress.report("Sampling", done, len(left))
     return Coverage(
         rows=tuple(
             _row(kind, ends[at], truth, exact.get(kind), level) for at, kind in enumerate(kinds)

@@ -57,7 +57,9 @@ def _grid(ordered: Floats, kernel: Kernel, h: float, bounds: tuple[float, float]
     """Points close enough to trace the curve, wherever it is not zero."""
     reach = min(kernel.reach, 4.5) * h
     low, high = max(ordered[0] - reach, bounds[0]), min(ordered[-1] + reach, bounds[1])
-    step = min((high - low) / 511, h * kernel.sd / (8 if kernel.shape else 40))
+    step = min(
+        (high - low) / 511, h * kernel.sd / (4 if kernel.reach > 4 else 8 if kernel.shape else 40)
+    )
     if (high - low) / step < 4_096:
         return np.linspace(low, high, ceil((high - low) / step - 1e-9) + 1)
     values, reach = pooled(ordered, h / 10)[0], kernel.reach * h

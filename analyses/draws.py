@@ -1,9 +1,11 @@
 """The simulation kernel: seeded, chunked, on all cores, and bounded in memory."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
+from functools import cache
+from threading import current_thread
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.random import SFC64, Generator
@@ -12,14 +14,17 @@ from . import progress
 from .errors import InputError
 from .results import Floats, Ints
 
-CHUNK = 2**17  # Draws at a time: their values fit a core's cache.
+CHUNK = 3 * 2**17  # Draws at a time: few enough for the cache, enough to keep threads busy.
+_WORKER = "samplebook"
 MAX_DRAWS = 100_000_000_000
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 # Freeing one large block raises glibc's threshold for returning memory to the system (mallopt(3)),
 # so each chunk reuses the last one's pages. Page faults would otherwise cost three times the work.
-np.empty(2**24, np.uint8)
+np.empty(2**25 - 2**16, np.uint8)
 
+T = TypeVar("T")
+R = TypeVar("R")
 Stream: TypeAlias = tuple[int, ...]
 Work: TypeAlias = Callable[[Generator, int, int], Floats]
 
@@ -52,6 +57,28 @@ def check_draws(count: int, size: int) -> None:
         )
 
 
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since new threads start with cold memory. A forked process needs its own."""
+    return ThreadPoolExecutor(workers, _WORKER)
+
+
+def mapped(task: Callable[[T], R], items: Sequence[T], most: int = 64) -> list[R]:
+    """The task's result for each item, on several threads. Ctrl-C cancels those not yet begun."""
+    workers = min(CORES, most)
+    alone = min(workers, len(items)) < 2 or current_thread().name.startswith(_WORKER)
+    futures = [] if alone else [_pool(workers, os.getpid()).submit(task, item) for item in items]
+    parts = []
+    try:
+        for part in map(task, items) if alone else (future.result() for future in futures):
+            parts.append(part)
+            progress.report("Computing", len(parts), len(items))
+    finally:
+        for future in futures:
+            future.cancel()
+    return parts
+
+
 def simulate(
     work: Work, count: int, size: int, stream: Stream, *, rows: int = 0, parallel: bool = True
 ) -> Floats:
@@ -63,7 +90,7 @@ def simulate(
     """
     check_draws(count, size)
     rows = rows or min(max(CHUNK // size, 1), 2_500)
-    span = rows * min(max(8 * CHUNK // (rows * size), 1), 8)
+    span = rows * min(max(2 * CHUNK // (rows * size), 1), 8)
 
     def task(start: int) -> Floats:
         rng = generator((*stream, start // span))
@@ -71,14 +98,5 @@ def simulate(
             firsts = range(start, min(start + span, count), rows)
             return np.concatenate([work(rng, rows, min(rows, count - at)) for at in firsts])
 
-    starts = range(0, count, span)
-    workers = min(CORES, len(starts), max(2**25 // size, 2)) if parallel else 1
-    pool = ThreadPoolExecutor(workers)
-    parts = []
-    try:
-        for part in (pool.map if workers > 1 else map)(task, starts):
-            parts.append(part)
-            progress.report("Simulating", len(parts), len(starts))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return np.concatenate(parts)
+    workers = max(2**25 // size, 2) if parallel else 1
+    return np.concatenate(mapped(task, range(0, count, span), workers))

@@ -6,8 +6,10 @@ from typing import Unpack
 from .density import density
 from .inference import Inference
 from .options import Level, QuantileMethod, Resamples
+from .resampling import replicate
 from .results import Caution, Interval, Result, internal
 from .sample import About, Data, Sample, sample_of
+from .schemes import Scheme
 from .smoothing import PointMass
 from .statistics import define
 from .summary import Summary, summary
@@ -49,6 +51,10 @@ def findings(
         )
         for name in ("mean", "median")
     )
+    # A report goes on to the variance, which costs little more on the same draws than alone.
+    trio = [mean.statistic, median.statistic, define("variance", sample)]
+    serial = any(caution.code == "dependence" for caution in mean.cautions)
+    replicate(sample, trio, Scheme("block" if serial else "ordinary"), resamples)
     shape = density(sample, bandwidth="sheather-jones")
     return Findings(
         summary=described,

@@ -14,7 +14,7 @@ KernelName: TypeAlias = Literal["gaussian", "box", "epanechnikov", "triangular",
 OneKernel: TypeAlias = Annotated[
     KernelName, Meta(description="gaussian, box, epanechnikov, triangular or parzen.")
 ]
-EXACT_UP_TO = 5_000  # Values; more than this are pooled in cells of 1/50 of a bandwidth.
+EXACT_UP_TO = 5_000  # Values; more than this are pooled in cells of 1/16 of a bandwidth.
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Kernel:
 
 
 KERNELS = {
-    "gaussian": Kernel(7, lambda u: np.exp(-0.5 * u * u) / sqrt(2 * pi)),
+    "gaussian": Kernel(6.5, lambda u: np.exp(-0.5 * u * u) / sqrt(2 * pi)),
     "box": Kernel(sqrt(3)),
     "epanechnikov": Kernel(sqrt(5), lambda u: np.fmax(1 - u * u / 5, 0) * 0.75 / sqrt(5)),
     "triangular": Kernel(sqrt(6), lambda u: np.fmax(1 - np.abs(u) / sqrt(6), 0) / sqrt(6)),
@@ -43,8 +43,8 @@ def pooled(ordered: Floats, step: float) -> tuple[Floats, Floats]:
     if ordered.size <= EXACT_UP_TO:
         return ordered, np.ones(ordered.size)
     if (cells := (ordered[-1] - ordered[0]) / step) < ordered.size / 8:
-        starts = np.unique(np.searchsorted(ordered, ordered[0] + step * np.arange(cells + 1)))
-        starts = starts[starts < ordered.size]
+        starts = np.searchsorted(ordered, ordered[0] + step * np.arange(cells + 1))
+        starts = starts[np.diff(starts, append=ordered.size) > 0]
     else:
         starts = np.flatnonzero(np.diff(np.floor((ordered - ordered[0]) / step), prepend=-1))
     counts = np.diff(starts, append=ordered.size).astype(np.float64)
@@ -52,7 +52,7 @@ def pooled(ordered: Floats, step: float) -> tuple[Floats, Floats]:
 
 
 def _unbounded(ordered: Floats, at: Floats, kernel: Kernel, bandwidth: float) -> Floats:
-    values, counts = pooled(ordered, bandwidth / 50) if kernel.shape else (ordered, ordered)
+    values, counts = pooled(ordered, bandwidth / 16) if kernel.shape else (ordered, ordered)
     # A value just on a box's edge counts, as it does in decimal, whichever way the sum rounds.
     reach = kernel.reach * bandwidth * (1 + 1e-12)
     first, stop = np.searchsorted(values, at - reach), np.searchsorted(values, at + reach, "right")

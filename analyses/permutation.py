@@ -71,7 +71,7 @@ def permutation_test(
 
     fewer = min(first, n - first)
     ways = MAX_EXACT + 1 if fewer > 20 else 2**first if paired else comb(n, fewer)
-    if exact := ways <= MAX_EXACT and ways * n <= 100 * CHUNK:
+    if exact := ways <= MAX_EXACT and ways * n <= 50 * CHUNK:
         bits = np.arange(ways)[:, None] >> np.arange(fewer) & 1
         differences = difference(_swapped(bits) if paired else _splits(n, first))
     else:

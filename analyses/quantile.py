@@ -9,8 +9,10 @@ from .cautions import cautions
 from .classical import between_ranks, equal_tail_ranks, rank_coverage
 from .inference import Inference
 from .options import Level, QuantileMethod, Ranks, Share, listed
+from .resampling import replicate
 from .results import Caution, Interval, Result, internal
 from .sample import About, Data, Sample, sample_of
+from .schemes import Scheme
 from .statistics import define
 
 
@@ -61,10 +63,11 @@ def quantile(
     sample = sample_of(data, about)
     n, found, rows = sample.n, cautions(sample), []
     related = any(caution.code in ("dependence", "clustered") for caution in found)
-    for share in listed(p):
-        statistic = define(
-            "median" if share == 0.5 else f"quantile({share})", sample, quantile_method
-        )
+    names = ["median" if share == 0.5 else f"quantile({share})" for share in listed(p)]
+    wanted = [define(name, sample, quantile_method) for name in names]
+    if related:  # Together, so that they share their draws.
+        replicate(sample, wanted, Scheme("block" if sample.cluster is None else "ordinary"), None)
+    for share, statistic in zip(listed(p), wanted, strict=True):
         ends = ranks or equal_tail_ranks(n, share, level)
         coverage = rank_coverage(ends, n, share)
         best = between = between_ranks(sample.sorted, ends)

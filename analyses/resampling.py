@@ -75,8 +75,12 @@ def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch],
     return measure
 
 
+def is_small(n: int, count: int) -> bool:
+    return n <= SMALL_UP_TO and n * count <= 2**22
+
+
 @lru_cache(maxsize=2)
-def _small_counts(n: int, count: int, seed: int) -> Floats:
+def small_counts(n: int, count: int, seed: int) -> Floats:
     """The resamples of any small sample, as counts: a coverage study reuses them for many."""
     counts = simulate(
         lambda rng, rows, keep: tally(indices(rng, n, rows, n)[:keep], n), count, n, (seed, STREAM)
@@ -92,7 +96,7 @@ def _sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
     def totals(batch: Batch) -> Floats:
         return np.array([batch.total(p) for p in powers]).T
 
-    if plain.size <= 2 * CHUNK or plain.size < n:
+    if plain.size <= CHUNK or plain.size < n:
         return simulate(
             lambda rng, rows, keep: totals(plain.draw(rng, rows))[:keep], count, plain.size, stream
         )
@@ -126,8 +130,8 @@ def _run(
         index, ways = enumerated(n) if scheme.name == "exact" else (balanced(sample, count), None)
         parts = np.array_split(index, min(-(-index.size // CHUNK), len(index)))
         return np.concatenate([measure(Drawn(source, part)) for part in parts]), ways
-    if route == "small" and n * count <= 2**22:
-        return measure(Counted(source, _small_counts(n, count, sample.seed), n)), None
+    if route == "small" and is_small(n, count):
+        return measure(Counted(source, small_counts(n, count, sample.seed), n)), None
     if route == "moments":
         # Measuring two rows shows which sums the statistics use.
         measure(probe := Drawn(source, np.zeros((1, 2), dtype=np.intp)))

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from .batches import Batch, Columns, Drawn, Sorted, Source
 from .columns import Column, Order, column_of, columns_of
-from .draws import generator
+from .draws import generator, mapped
 from .errors import InputError, unknown
 from .options import COLUMN, MAX_ROWS, SEED, PopulationName, Seed, Size
 from .populations import Empirical, Population, population_of
@@ -98,7 +98,11 @@ class Sample:
 
     @cached_property
     def sorted(self) -> Floats:
-        return np.sort(self.x)
+        if self.n < 200_000:
+            return np.sort(self.x)
+        x = np.partition(self.x, self.n // 2)
+        mapped(np.ndarray.sort, np.split(x, [self.n // 2]))
+        return x
 
     @cached_property
     def source(self) -> Source:

@@ -11,123 +11,62 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+import peers
 import polars as pl
 import psutil
-import statsmodels.api as sm
-from arch.bootstrap import IIDBootstrap
-from KDEpy import FFTKDE
-from scipy import stats
 from tables import markdown, publish
-from timing import SAMPLEBOOK, SHAPES, best, rng, row, run, seconds, write
+from timing import SAMPLEBOOK, SHAPES, best, rng, row, run, seconds, spread, write
 
 import samplebook as sb
 from samplebook import reading
 from samplebook.document import expand
 
 HEADER = ["Work", "samplebook", "Peer", "Its time", "Ratio"]
-PLAIN = {
-    "mean": np.mean,
-    "variance": partial(np.var, ddof=1),
-    "median": np.median,
-    "quantile(0.9)": partial(np.quantile, q=0.9),
-    "trimmed_mean(0.2)": partial(stats.trim_mean, proportiontocut=0.2),
-}
 
 
-def with_scipy(data, function, method, **options):
-    n = len(data[0])
-    return stats.bootstrap(data, function, method=method, batch=2**21 // n + 1, **options)
+def beside(work, ours, *request):
+    return row(work, best(ours), *peers.timed(*request))
 
 
-def against_bootstraps(name, shape, n, method="bca"):
-    x, function = SHAPES[shape](n), PLAIN[name]
-    peers = {
-        "scipy": best(lambda: with_scipy((x,), function, method)),
-        "arch": best(lambda: IIDBootstrap(x).conf_int(function, 9_999, method=method)),
-    }
-    peer = min(peers, key=peers.get)
-    ours = best(lambda: sb.bootstrap(x, statistic=name, resamples=9_999))
-    return row(f"{name}, {n:,} {shape}", ours, f"{peer}, {method}", peers[peer])
-
-
-def regression_loop(x, y):
-    design = sm.add_constant(x)
-    picks = (rng.integers(len(y), size=len(y)) for _ in range(9_999))
-    return [sm.OLS(y[rows], design[rows]).fit().params for rows in picks]
-
-
-def spread(x):
-    return np.abs(x - x.mean()).mean()
-
-
-def pairs(n):
-    x = SHAPES["skewed"](n)
-    y = x + SHAPES["normal"](n)
-    yield row(
-        f"correlation, {n:,} pairs",
-        best(lambda: sb.bootstrap([x, y], statistic="correlation")),
-        "scipy, bca",
-        best(
-            lambda: with_scipy(
-                (x, y), lambda a, b, axis: stats.pearsonr(a, b, axis=axis)[0], "bca", paired=True
-            )
-        ),
-    )
-    yield row(
-        f"regression, {n:,} rows",
-        best(lambda: sb.regression(x=x, y=y)),
-        "statsmodels in a loop",
-        best(lambda: regression_loop(x, y)),
-    )
-    gap = lambda a, b, axis: a.mean(axis) - b.mean(axis)  # noqa: E731
-    yield row(
-        f"permutation test and intervals, 2 × {n:,}",
-        best(lambda: sb.compare([x, y], paired=False)),
-        "scipy, test alone",
-        best(lambda: stats.permutation_test((x, y), gap, batch=2**20 // n)),
-    )
-    yield row(
-        f"a Python function, {n:,} skewed",
-        best(lambda: sb.bootstrap(x, statistic=spread)),
-        "scipy, bca",
-        best(lambda: with_scipy((x,), spread, "bca")),
-    )
+def bootstrap(statistic, shape, n):
+    x = SHAPES[shape](n)
+    ours = partial(sb.bootstrap, x, statistic=statistic, resamples=9_999)
+    return beside(f"{statistic}, {n:,} {shape}", ours, "bootstrap", x, statistic)
 
 
 def resampling(folder):
-    for name in ("mean", "variance"):
+    for statistic in ("mean", "variance"):
         for shape, n in (("skewed", 1_000), ("normal", 10_000), ("two peaks", 100_000)):
-            yield against_bootstraps(name, shape, n)
-    yield against_bootstraps("mean", "rounded", 30_000)
-    yield against_bootstraps("median", "skewed", 10_000)
-    yield against_bootstraps("quantile(0.9)", "normal", 30_000)
+            yield bootstrap(statistic, shape, n)
+    yield bootstrap("mean", "rounded", 30_000)
+    yield bootstrap("median", "skewed", 10_000)
+    yield bootstrap("quantile(0.9)", "normal", 30_000)
     for n in (1_000, 10_000):
-        yield against_bootstraps("trimmed_mean(0.2)", "skewed", n)
-        yield from pairs(n)
+        x = SHAPES["skewed"](n)
+        y = x + SHAPES["normal"](n)
+        yield bootstrap("trimmed_mean(0.2)", "skewed", n)
+        ours = partial(sb.bootstrap, [x, y], statistic="correlation")
+        yield beside(f"correlation, {n:,} pairs", ours, "correlation", x, y)
+        yield beside(
+            f"regression, {n:,} rows", partial(sb.regression, x=x, y=y), "regression", x, y
+        )
+        ours = partial(sb.compare, [x, y], paired=False)
+        yield beside(f"permutation test with intervals, 2 × {n:,}", ours, "permutation", x, y)
+        ours = partial(sb.bootstrap, x, statistic=spread)
+        yield beside(f"a Python function, {n:,} skewed", ours, "function", x)
     for shape in ("normal", "two peaks"):
         x = SHAPES[shape](1_000_000)
-        ours, theirs = (
-            best(partial(sb.density, x)),
-            best(lambda x=x: FFTKDE(bw="ISJ").fit(x).evaluate()),
-        )
-        yield row(f"density, 1,000,000 {shape}", ours, "KDEpy, ISJ", theirs)
+        yield beside(f"density, 1,000,000 {shape}", partial(sb.density, x), "density", x)
 
 
 def simulation(folder):
     fleet = {"population": "integers(1, 150)", "n": 17, "target": 150, "resamples": 5_000}
     ours = partial(sb.coverage, statistic="2*mean", intervals="percentile", **fleet)
     samples = rng.integers(1, 151, (1_000, 17)).astype(float)
-    twice = lambda x, axis: 2 * x.mean(axis)  # noqa: E731
-    theirs = partial(
-        stats.bootstrap, (samples,), twice, n_resamples=5_000, axis=1, method="percentile"
-    )
-    peer = min(best(partial(theirs, batch=batch)) for batch in (None, 20, 200))
-    yield row("coverage, 1,000 samples × 5,000 resamples", best(ours), "scipy, vectorised", peer)
+    yield beside("coverage, 1,000 samples × 5,000 resamples", ours, "coverage", samples)
     mixture = {"population": [f"normal({m}, 1)" for m in (0, 3, 6, 9)], "n": 800, "trials": 150}
     widths = [0.01, 0.1, 0.3, 0.6, 1, 3, 7]
     uniform = {"population": "uniform(0, 1)", "n": 3}
@@ -169,9 +108,11 @@ def interfaces(folder):
     path, n = folder / "wide.csv", 5_000_000
     for columns in (1, 4):
         pl.DataFrame({name: SHAPES[name](n) for name in list(SHAPES)[:columns]}).write_csv(path)
-        ours = best(lambda: reading.read(path, wanted=["normal"]).numbers("normal"))
-        yield row(
-            f"reading {n:,} rows × {columns}", ours, "polars", best(lambda: pl.read_csv(path))
+        yield beside(
+            f"reading {n:,} rows × {columns}",
+            lambda: reading.read(path, wanted=["normal"]).numbers("normal"),
+            "read",
+            path,
         )
 
 
@@ -250,7 +191,6 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
     for name in arguments.tables or TABLES:
         with tempfile.TemporaryDirectory() as scratch:
             header = ["Rows", "Time", "Memory", "PDF"] if name == "scale" else HEADER

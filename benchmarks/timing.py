@@ -19,6 +19,11 @@ SHAPES = {
 }
 
 
+def spread(x):
+    """A statistic as a user might write one."""
+    return np.abs(x - x.mean()).mean()
+
+
 def write(path, shape, n):
     pl.DataFrame({"value": SHAPES[shape](n)}).write_csv(path, float_precision=6)
     return path
@@ -51,5 +56,5 @@ def row(work, ours, peer, theirs):
         seconds(ours),
         peer,
         seconds(theirs),
-        f"{theirs / ours:,.{1 if theirs < 30 * ours else 0}f}×",
+        f"{theirs / ours:,.{2 if theirs < 2 * ours else 1 if theirs < 30 * ours else 0}f}×",
     ]

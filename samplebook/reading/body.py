@@ -22,6 +22,8 @@ _SUMMARY = re.compile(
     r"|var(iance)?|mittelwert|durchschnitt|moyenne|media|média|promedio|平均)\.? ?[:=]?",
     re.IGNORECASE,
 )
+_CREDIT = re.compile(r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
+_WHOLE = re.compile(rf"(?i)(all|{_SUMS})\b.*|overall|.* total")
 _PROSE = re.compile(
     r"(?i)\w: |:$| = |^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}"
 )
@@ -138,7 +140,8 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
         cells = [row.cell(i) for i in layout.valued if row.cell(i)]
         values = sum(kind(cell) != "text" for cell in cells)
         text = " ".join(row.filled)
-        keyed = row.filled[0].endswith(":")
+        # A separator within a note, as in "Source: ONS, 2020", may put a number under a column.
+        keyed = row.filled[0].endswith(":") or bool(_CREDIT.match(row.filled[0]))
         if (2 * values >= len(cells) > 0 and not keyed) or _recurs(frame, row, layout):
             break
         apart = row.line > rows[index - 1].last_line + 1
@@ -194,9 +197,22 @@ def _totals(frame: pl.DataFrame, layout: Layout) -> pl.Expr | None:
     named = [key for key in named if 2 * frame[key].null_count() < frame.height]
     if named and 2 * len(named) <= len(ends):
         return pl.any_horizontal(pl.col(sorted(set(named))).str.contains(_TOTAL))
+    for row in (*rows_of(frame.head(1)), tail[-1]):
+        if _WHOLE.fullmatch(_label(row)[1]) and _is_sum(frame, row, layout):
+            return pl.col(LINE) == row.line
     if frame.height > 8 and _adds_up(frame, tail, layout):
         return pl.col(LINE) == tail[-1].line
     return None
+
+
+def _is_sum(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
+    """Whether one of a row's numbers is the sum of the rest of its column."""
+    with np.errstate(all="ignore"):
+        return any(
+            value and np.isclose(np.nansum(loose_numbers(frame[str(i)])), 2 * value, 1e-9, 0)
+            for i in layout.valued
+            for value in loose_numbers(pl.Series([row.cell(i)]))
+        )
 
 
 def _summarises(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:

@@ -26,6 +26,7 @@ _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*|:-+:?|-+:")
 _FIELD_WIDTH = re.compile(r"\d+[sdn]")
 _BRACKETED = re.compile(r"(?:in )?[(\[](.*)[)\]]|in (.*)")
 _YEAR = re.compile(r"(19|20)\d\d")
+_CODE = re.compile(r"(19|20)\d\d|0\d+")  # A year, or digits that no measurement starts with.
 
 
 @dataclass(frozen=True)
@@ -335,14 +336,20 @@ class _Finder:
             others = [other.cell(i) for other in below if not is_blank(other.cell(i))]
             if kind(cells[i]) == "date":
                 return not any(kind(cell) == "date" for cell in others)
-            return 2 * sum(bool(_YEAR.fullmatch(cell)) for cell in others) < max(len(others), 1)
+            return 2 * sum(bool(_CODE.fullmatch(cell)) for cell in others) < max(len(others), 1)
 
-        if all(_YEAR.fullmatch(cell) or kind(cell) == "date" for cell in cells.values()):
+        if all(_CODE.fullmatch(cell) or kind(cell) == "date" for cell in cells.values()):
             return self.used > 1 and 2 * sum(map(stands_out, cells)) > len(cells)
         numbers = [int(cell) for cell in cells.values() if re.fullmatch(r"[0-9]{1,5}", cell)]
         counts = len(numbers) == len(cells) and all(b == a + 1 for a, b in pairwise(numbers))
         corner = not row.cell(0) and all(other.cell(0) for other in below)
         fractions = all("." in other.cell(i) for other in below[:5] for i in cells)
+        # Doses or ages, rising over columns of fractions and beside the name of a label column.
+        levels = len(numbers) == len(cells) > 1 and all(a < b for a, b in pairwise(numbers))
+        pointed = [re.search("[.,]", other.cell(i)) for other in below for i in cells]
+        levels &= len(below) > 2 and 5 * sum(map(bool, pointed)) > 4 * len(pointed)
+        if levels and not full and self._labels(row) and not self._recurs(row):
+            return True
         return (
             counts and not full and (corner or (fractions and numbers[0] <= 1 and len(numbers) > 1))
         )

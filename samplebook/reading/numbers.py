@@ -253,7 +253,7 @@ class _Conversion:
         elif self.sheet.decimal in (".", ","):
             return self.sheet.decimal
         elif sign == ".":
-            if not (whole and self.sheet.decimal == "?"):
+            if self.sheet.decimal != "?":
                 return "."
         elif whole and any(spelt[row].digits.endswith("0") for row in doubtful):
             # A writer that pads 1,500 with zeros would have written 987 as 987,000.

@@ -1,11 +1,12 @@
 """Opens a file and reads it by what it holds, whatever its name says."""
 
 import hashlib
+import io
 import mmap
 import re
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +17,7 @@ from samplebook.reading.note import Note, read_note
 from samplebook.reading.options import Options, checked
 from samplebook.reading.records import read_json, read_parquet
 from samplebook.reading.table import Table
-from samplebook.reading.text import Content, decoded, pieces, read_text
+from samplebook.reading.text import Content, decoded, read_text
 
 _MAPPED_BYTES = 10_000_000
 _EXPORT = "Export the table as CSV"
@@ -85,16 +86,13 @@ def read(
     note = read_note(inputs[1]) if inputs and inputs[0] != inputs[1] else Note()
     given = note.options | {name: value for name, value in given.items() if value is not None}
     options = checked(given, tuple(map(str, wanted)))
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(_fingerprint, data)
-        found = _sheet(data, path if isinstance(data, mmap.mmap) else None, options)
-    fingerprint = digest.result()
-    if (origin := note.origin) and origin.exported == fingerprint:
-        account = origin.account
-        return Table(origin.file, origin.fingerprint, note, inputs, account, found, options, origin)
+    large = path if isinstance(data, mmap.mmap) else None
+    found, digest = _sheet(data, large, options), partial(_fingerprint, large or data)
+    if (origin := note.origin) and origin.exported == digest():
+        return Table(origin.file, digest, note, inputs, origin.account, found, options, origin)
     # A name that is not valid Unicode could not be written into a report.
     file = file.encode(errors="replace").decode()
-    return Table(file, fingerprint, note, inputs, found.account, found, options)
+    return Table(file, digest, note, inputs, found.account, found, options)
 
 
 def _content(path: Path | None) -> Content:
@@ -108,11 +106,9 @@ def _content(path: Path | None) -> Content:
         return _drained(stream)
 
 
-def _fingerprint(data: Content) -> str:
-    digest = hashlib.sha256()
-    for piece in pieces(data):
-        digest.update(piece.data)
-    return digest.hexdigest()
+def _fingerprint(source: Path | Content) -> str:
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _drained(stream: BinaryIO) -> bytes:

@@ -1,6 +1,6 @@
 """A file's table, and its columns as numbers or labels."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -62,13 +62,18 @@ class Table:
     """`file` is a base name, and `inputs` are the paths whose bytes decide the result."""
 
     file: str
-    fingerprint: str
+    digest: Callable[[], str] = field(repr=False)
     note: Note
     inputs: tuple[Path, ...]
     account: tuple[str, ...]
     sheet: Sheet = field(repr=False)
     options: Options = field(repr=False)
     origin: Origin | None = field(default=None, repr=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The file's SHA-256. It costs half as much as parsing, so it waits to be asked for."""
+        return self.origin.fingerprint if self.origin else self.digest()
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ def test_bandwidths_of_faithful(example):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize(("n", "tolerance"), [(200, 1e-9), (40_000, 2e-4)])
+@pytest.mark.parametrize(("n", "tolerance"), [(200, 1e-9), (40_000, 1e-3)])
 def test_the_estimate_matches_a_naive_sum(kernel, n, tolerance):
     x, at = np.random.default_rng(n).normal(size=n), np.linspace(-2, 2, 9)
     naive = KERNELS[kernel]((at[:, None] - x) / 0.3).mean(axis=1) / 0.3

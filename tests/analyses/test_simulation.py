@@ -57,6 +57,17 @@ def test_coverage_for_serial_numbers():
     assert (top.too_high, top.short) == (0, True)
 
 
+@pytest.mark.parametrize("statistic", ["2*mean", "sd", "skewness"])
+@pytest.mark.parametrize("method", ["linear", "rank"])
+def test_percentile_intervals_in_bulk_match_those_found_one_by_one(statistic, method):
+    options = {"population": "poisson(2)", "n": 7, "target": 1, "trials": 205, "resamples": 1500}
+    bulk, single = (
+        sb.coverage(statistic=statistic, intervals=kinds, quantile_method=method, **options).rows[0]
+        for kinds in (["percentile"], ["percentile", "basic"])
+    )
+    assert bulk.ends == approx(single.ends, abs=1e-9, nan_ok=True)
+
+
 def test_coverage_of_order_z_and_t_intervals():
     [row] = sb.coverage(population="exponential(1)", n=11, statistic="median", ranks=[2, 9]).rows
     assert row.exact == approx(0.961426, abs=1e-6)

@@ -12,6 +12,9 @@ from samplebook.reading import read
 
 X = [1.5, 2.25, 30]
 KINDS = {
+    "a split note": "year,x\n2001,1.5\n2002,2.25\n2003,30\nSource: ONS, 2020\n",
+    "a total at the top": "g,x\nAll sites,33.75\na,1.5\nb,2.25\nc,30\n",
+    "a name that starts like a total": "g,x\nAll Saints,1.5\nb,2.25\nc,30\n",
     "semicolons": "g;x\na;1,5\nb;2,25\nc;30\n",
     "tabs": "g\tx\nNew York\t1.5\nb, c\t2.25\nd\t30\n",
     "bars": "g|x\na|1.5\nb|2.25\nc|30\n",
@@ -254,3 +257,17 @@ def test_late_fault_in_a_large_file_names_its_line(opened, cell):
     rows = "".join(f"a,{i}\n" for i in range(80_000))
     with pytest.raises(InputError, match=f"Line 80005 has '{cell}'"):
         opened(f'g,x\n{rows}\n"a\nb",1\na,{cell}\na,2\n').numbers("x")
+
+
+@pytest.mark.parametrize("names", [("007", "2015"), ("10", "50")])
+def test_numbers_as_names_over_fractions(opened, names):
+    table = opened(f"subject,{','.join(names)}\na,0.5,1.5\nb,0.7,2.25\nc,0.1,30.0\n")
+    assert table.names == ("subject", *names)
+    assert_array_equal(table.numbers(3).values, X)
+
+
+def test_three_digits_after_a_point_among_semicolons_are_ambiguous(opened):
+    text = "sales;site\n1.234;a\n12.500;b\n"
+    with pytest.raises(InputError, match="decimal"):
+        opened(text).numbers("sales")
+    assert_array_equal(opened(text, decimal="comma").numbers("sales").values, [1234, 12500])
