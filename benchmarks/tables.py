@@ -17,6 +17,6 @@ def publish(name, table, page):
     if page:
         path = DOCS / page
         place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.S)
-        text, found = place.subn(lambda _: f"{table}\n", path.read_text(encoding="utf-8"))
+        text, found = place.subn(lambda _: f"{table}\n", path.read_text(encoding="utf-8"), count=1)
         assert found == 1, f"{page} has no place for the table {name}."
         path.write_text(text, encoding="utf-8")
