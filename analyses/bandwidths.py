@@ -1,6 +1,6 @@
 """Rules that choose a kernel's standard deviation from sorted values. A failed rule gives None."""
 
-from functools import cached_property, reduce
+from functools import cached_property
 from math import log, pi, sqrt
 
 import numpy as np
@@ -56,11 +56,7 @@ class Bandwidths:
         distances, pairs = self._pairs
         near = np.searchsorted(distances, 8 * h)
         squares = (distances[:near] / h) ** 2
-        terms = (
-            pairs[:near]
-            * reduce(lambda total, c: total * squares + c, polynomial)
-            * np.exp(-squares / 2)
-        )
+        terms = pairs[:near] * np.polyval(polynomial, squares) * np.exp(-squares / 2)
         return float(terms.sum() / sqrt(2 * pi))
 
     @cached_property

@@ -70,6 +70,8 @@ def edges_of(
     """Edges for sorted values. Chosen bins cover the bulk, with one wide bin for each far tail."""
     if width and bins:
         raise InputError("Give the bins' width or their number (bins), but not both.")
+    if bins and origin is not None:
+        raise InputError("origin goes with width. To place a number of bins, give their range.")
     if span and span[0] >= span[1]:
         raise InputError("range must be [low, high], with low below high.")
     if isinstance(bins, list):

@@ -16,7 +16,7 @@ from .results import Caution, Interval, Named, Result, defined, internal
 from .sample import About, Data, Sample, sample_of
 from .schemes import BlockLength, Family, Noise, Scheme, SchemeName
 from .statistics import Statistic, chosen, define
-from .theory import quantity
+from .theory import truth_of
 
 Method: TypeAlias = Literal[
     "normal", "basic", "percentile", "studentized", "bc", "bca", "classical"
@@ -27,7 +27,7 @@ Methods: TypeAlias = Annotated[
 ]
 Which: TypeAlias = Annotated[
     Formula | None,
-    Meta(description="A statistic, such as median, quantile(0.9) or 2*mean. The mean, unless set."),
+    Meta(description="One statistic, such as 2*mean; the mean unless set. Or see statistics."),
 ]
 
 
@@ -142,8 +142,8 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
     odds = statistic.kind == "odds_ratio"
     if odds and (positive := r.defined.values[r.defined.values > 0]).size:
         log_se, log_se_error = Simulated(np.log(positive)).sd
-    if sample.population:
-        truth = defined(quantity(statistic.kind, statistic.argument, sample.population))
+    if sample.population and not (statistic.terms and "extreme" in codes):
+        truth = defined(truth_of(statistic, sample.population, sample.n))
     return Bootstrap(
         **describe(r, intervals, inference.recommended),
         statistic=statistic.name,

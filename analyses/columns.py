@@ -50,7 +50,8 @@ class Column:
 
 
 def _key(level: str) -> str:
-    return level.strip().casefold()
+    key = level.strip().casefold()
+    return {"true": "1", "false": "0"}.get(key, key)
 
 
 def columns_of(data: Any) -> list[Column]:

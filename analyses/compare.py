@@ -11,7 +11,7 @@ from . import intervals
 from .batches import Source
 from .bootstrap import Estimate, describe
 from .cautions import cautions
-from .classical import around, wilson
+from .classical import around
 from .columns import columns_of
 from .errors import InputError
 from .inference import Inference, doubt, none
@@ -80,15 +80,24 @@ def _freedom(a: Inference, b: Inference) -> float:
     return float(1 / ((squares / squares.sum()) ** 2 / left).sum())
 
 
-def _newcombe(a: Inference, b: Inference) -> Interval:
-    """Two Wilson intervals combined, for a difference of proportions (Newcombe, 1998)."""
-    below, above = [], []
+def _combined(a: Inference, b: Inference) -> Interval:
+    """Each group's own interval, combined by squares: Newcombe's (1998) method for proportions."""
+    below, above, errors = [], [], []
     for group in (a, b):
-        own = wilson(group.estimate, group.sample.n, group.level)
-        below.append(group.estimate - (own.low or 0))
-        above.append((own.high or 0) - group.estimate)
+        own = group.recommended
+        if own.low is None or own.high is None:
+            return none(f"for a group on its own, {own.reason}")
+        below.append(group.estimate - own.low)
+        above.append(own.high - group.estimate)
+        errors.append((own.low_error, own.high_error))
     gap = a.estimate - b.estimate
-    return Interval("newcombe", gap - hypot(below[0], above[1]), gap + hypot(above[0], below[1]))
+    return Interval(
+        "newcombe" if own.method == "wilson" else "combined",
+        gap - hypot(below[0], above[1]),
+        gap + hypot(above[0], below[1]),
+        hypot(errors[0][0], errors[1][1]),
+        hypot(errors[0][1], errors[1][0]),
+    )
 
 
 def _intervals(
@@ -100,8 +109,9 @@ def _intervals(
     clustered = "clustered" in codes
     if not paired and kind in ("mean", "proportion"):
         each["classical"] = around("welch", r.estimate, intervals.t_value(level, left) * r.error)
-        if a.sample.binary and b.sample.binary:
-            each["classical"] = _newcombe(a, b)
+        if a.sample.binary and b.sample.binary and not clustered:
+            shares = (replace(g, statistic=define("proportion", g.sample)) for g in (a, b))
+            each["classical"] = _combined(*shares)
     if "dependence" in codes:
         plan = max((Scheme("block").blocks(g.sample) for g in (a, b)), key=lambda p: p.length)
         scheme = Scheme("block", block_length=min(plan.length, a.sample.n, b.sample.n))
@@ -120,6 +130,10 @@ def _intervals(
         return each, none("a group has too few values to resample")
     if kind in ("mean", "trimmed_mean") and not (paired or clustered):
         return each, doubt(r, level) or each["studentized"]
+    if not (paired or clustered):
+        return each, _combined(a, b)
+    if lacking := next((g.recommended for g in (a, b) if not g.recommended.bounded), None):
+        return each, none(f"for a group on its own, {lacking.reason}")
     return each, doubt(r, level) or intervals.expanded(r, level, left, sqrt(1 + 1 / max(left, 1)))
 
 
@@ -156,6 +170,20 @@ def compare(
         raise InputError(
             f"compare needs two groups, but has {len(parts)}. Give by: COLUMN (with groups: [A, B] "
             "if it names more), or two paired columns as column: [A, B]."
+        )
+    if whole.strata is not None:
+        raise InputError(
+            "compare cannot allow for strata. Compare within each one, or use bootstrap with "
+            "odds_ratio and strata, or regression with the strata as predictors."
+        )
+    if (
+        whole.by
+        and whole.cluster is not None
+        and sum(freedom(s)[0] for s in parts) > freedom(whole)[0]
+    ):
+        raise InputError(
+            "Some clusters hold both groups. Give each cluster one row, with a column for each "
+            "group, and compare those as paired columns."
         )
     both = tuple(map(np.concatenate, zip(parts[0].columns, parts[1].columns, strict=True)))
     definition = define(statistic, replace(parts[0], columns=both), quantile_method)

@@ -172,9 +172,7 @@ def _percentiles(
                 values.sort()
                 ordered = Sorted(frame.holding(values))
                 ends = np.column_stack([quantile(ordered, p, method) for p in tails(level)])
-            parts.append(
-                np.where(np.isfinite(values[:, [0, -1]]).all(axis=1)[:, None], ends, np.nan)
-            )
+            parts.append(np.where(np.isfinite(values[:, :1] + values[:, -1:]), ends, np.nan))
         return np.concatenate(parts)
 
     return np.concatenate(mapped(task, range(0, len(samples), SHARED)))

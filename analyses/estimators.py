@@ -7,10 +7,11 @@ from typing import Unpack
 import numpy as np
 
 from .bootstrap import Which
-from .cautions import FRAGILE, extreme
+from .cautions import heavy_tail
 from .errors import InputError
 from .intervals import z_value
 from .options import TRIALS, Level, PopulationName, QuantileMethod, Size, Statistics, Target, Trials
+from .populations import Population
 from .replicates import Simulated, mean_error
 from .results import Floats, Result, internal
 from .sample import Data
@@ -63,6 +64,21 @@ class Estimators(Result):
     seed: int
 
 
+def _settles(statistic: Statistic, population: Population, n: int, values: Floats) -> bool:
+    """Whether the MSE is finite: by theory where it tells, and else by the simulated tails."""
+    if statistic.line(n):
+        statistic = statistic.terms[0]
+    kind, rank = statistic.kind, statistic.rank(n)
+    if kind in ("variance", "plugin_variance"):
+        return isfinite(population.moments[3])
+    if kind in ("mean", "sd", "midrange", "trimmed_mean"):
+        cut = int(round(n * statistic.argument, 7))
+        return population.finite_moments(cut + 1, n - cut, n) > 2.01
+    if rank is not None:
+        return population.finite_moments(rank, rank, n) > 2.01
+    return heavy_tail(values) is None
+
+
 def _row(
     experiment: Experiment, statistic: Statistic, values: Floats, target: float, level: float
 ) -> Row:
@@ -75,8 +91,6 @@ def _row(
     # Quadrature leaves a trace of error where an estimator is exactly unbiased.
     unbiased = exact and abs(exact[0] - target) <= 1e-8 * exact[1] ** 0.5 + 1e-14 * abs(target)
     bias = 0.0 if unbiased else exact[0] - target if exact else None
-    squares = statistic.kinds & {"variance", "plugin_variance"}
-    sensitive = statistic.kinds & (FRAGILE - {"skewness", "kurtosis"}) or extreme(statistic, n)
     return Row(
         statistic.name,
         mean,
@@ -94,7 +108,7 @@ def _row(
         exact_se=exact and exact[1] ** 0.5,
         exact_mse=exact[1] + bias**2 if exact and bias is not None else None,
         undefined=values.size - kept.size,
-        settles=bool(exact) or not sensitive or isfinite(population.moments[3 if squares else 1]),
+        settles=bool(exact) or _settles(statistic, population, n, kept.values),
         reason=None if exact else "there is no closed form for this statistic and population",
         values=values,
         definition=statistic,

@@ -22,6 +22,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
+_FUNCTIONS = {"sqrt": np.sqrt, "log": np.log, "exp": np.exp, "abs": np.abs}
 
 
 def parse(text: str) -> ast.expr:
@@ -51,6 +52,8 @@ def evaluate(node: ast.expr, leaf: Callable[[ast.expr], Any]) -> Any:
             return _OPERATORS[type(op)](evaluate(left, leaf), evaluate(right, leaf))
         case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](evaluate(operand, leaf))
+        case ast.Call(ast.Name(name), [inner], []) if name in _FUNCTIONS:
+            return _FUNCTIONS[name](evaluate(inner, leaf))
     return leaf(node)
 
 
@@ -74,5 +77,5 @@ def call(node: ast.expr) -> tuple[str, list[float], dict[str, float]]:
             named = {str(k.arg): number(k.value) for k in keywords}
             return name.lower(), [number(a) for a in args], named
     raise InputError(
-        f"'{ast.unparse(node)}' is not allowed in a formula. Use names, numbers and + - * / ^."
+        f"'{ast.unparse(node)}' is not allowed in a formula. Write it like 2*mean or normal(0, 1)."
     )

@@ -7,7 +7,7 @@ from math import isfinite, sqrt
 import numpy as np
 
 from . import intervals
-from .cautions import cautions
+from .cautions import FRAGILE, cautions
 from .classical import classical, endpoint, wilson
 from .replicates import Replicates
 from .resampling import replicate
@@ -156,9 +156,9 @@ class Inference:
         sample, statistic, n = self.sample, self.statistic, self.sample.n
         if "extreme" in codes:
             rank = statistic.rank(n)
-            if statistic.kind in ("min", "max", "order"):
+            if statistic.kind in ("min", "max", "order") and not sample.discrete:
                 return endpoint(sample.sorted, rank == n, self.level)
-            if rank is None:
+            if statistic.kind != "quantile":
                 return none("resampling cannot see beyond the sample’s extremes")
         if statistic.kind == "proportion" or (
             statistic.kind == "mean" and not sample.constant and sample.binary
@@ -174,28 +174,51 @@ class Inference:
             return none(f"{n} values are too few to resample, and there is no exact method")
         return None
 
+    def _hopeless(self, codes: set[str]) -> str | None:
+        """Why no method can hold its level here, if none can."""
+        sample, statistic, n = self.sample, self.statistic, self.sample.n
+        if not isfinite(self.estimate):
+            return "the statistic is undefined for this sample"
+        if (
+            sample.population
+            and statistic.kinds & FRAGILE
+            and not isfinite(sample.population.moments[1])
+        ):
+            return "the population has no finite variance"
+        if "heavy_tails" in codes:
+            return "the tails are so heavy that the variance may be infinite"
+        if "extreme" in codes and (statistic.terms or codes & {"dependence", "clustered"}):
+            return (
+                "the one method for extremes needs independent rows and a plain minimum or maximum"
+            )
+        if statistic.kind == "ratio":
+            mean, spread = sample.batch().mean(1)[0], sample.batch().spread(1)[0]
+            if not abs(mean) * sqrt(n - 1) > intervals.t_value(self.level, n - 1) * spread:
+                return "the mean that it divides by may be zero"
+        if statistic.kind in ("skewness", "kurtosis") and n < 100 * sample.empirical.moments[3]:
+            return "skewness and kurtosis hang on rare values, and this sample has too few of them"
+        return None
+
     def _choose(self) -> Interval:
         sample, statistic = self.sample, self.statistic
         codes = {caution.code for caution in self.cautions}
-        if not isfinite(self.estimate):
-            return none("the statistic is undefined for this sample")
-        if "heavy_tails" in codes:
-            return none("the tails are so heavy that the variance may be infinite")
+        if reason := self._hopeless(codes):
+            return none(reason)
         if len(statistic.terms) == 1:
             return self._through_formula()
         serial = "dependence" in codes or self.scheme.name == "block"
         related = serial or sample.cluster is not None
-        if related and "extreme" in codes:
-            return none("no method for extremes holds when the rows depend on each other")
-        if (not related or "constant" in codes) and (exact := self._exact(codes)):
+        if (not related or codes & {"constant", "extreme"}) and (exact := self._exact(codes)):
             return exact
-        if self.scheme.name in ("bayesian", "smoothed"):
-            return self.by("ordinary").recommended
+        if self.scheme.name in ("bayesian", "smoothed", "parametric"):
+            return self.by("ordinary").recommended  # It must not rest on a scheme's assumptions.
         if refusal := doubt((self.by("block") if serial else self).replicates, self.level):
             return refusal
         if serial:
             return self.block
-        if not related and sample.strata is None:
+        # A standard error that ignores the strata still suits a spread, but not a centre.
+        spread = statistic.kind in ("variance", "plugin_variance", "sd")
+        if not related and (sample.strata is None or spread):
             if statistic.kind in STUDENTIZE:
                 return self.interval("studentized")
             if statistic.kind in ("skewness", "kurtosis"):
@@ -205,4 +228,8 @@ class Inference:
     @cached_property
     def recommended(self) -> Interval:
         """The interval that holds its level best here; unbounded, with the reason, if none does."""
-        return intervals.within(self._choose(), self.statistic.limits)
+        limits = self.statistic.limits
+        if self.statistic.kind == "mode":
+            low, high = self.sample.sorted[[0, -1]].tolist()
+            limits = min(low, self.estimate, float(self.replicates.defined.values.min())), high
+        return intervals.within(self._choose(), limits)

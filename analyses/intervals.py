@@ -132,4 +132,8 @@ def expanded(
 def within(found: Interval, limits: tuple[float, float]) -> Interval:
     """The interval cut to the statistic's range, which loses no coverage."""
     low, high = (e and float(np.clip(e, *limits)) for e in (found.low, found.high))
-    return replace(found, low=low, high=high)
+    low_error, high_error = (
+        found.low_error * (low == found.low),
+        found.high_error * (high == found.high),
+    )
+    return replace(found, low=low, high=high, low_error=low_error, high_error=high_error)

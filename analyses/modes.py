@@ -30,7 +30,7 @@ def _commonest(batch: Batch) -> Floats:
 
 
 def mode_finder(sample: Sample) -> Callable[[Batch], Floats]:
-    """Finds modes in samples like this one, with its bandwidth and bounds, and within its range."""
+    """Finds modes in samples like this one, with its bandwidth and bounds."""
     smoothing = Smoothing.of(sample)
     if sample.discrete or smoothing.point_mass:
         return _commonest
@@ -55,7 +55,7 @@ def mode_finder(sample: Sample) -> Callable[[Batch], Floats]:
         around = (best[:, None] + [-1, 0, 1]).clip(0, GRID - 1)
         left, top, right = np.take_along_axis(curves, around, axis=1).T
         vertex = np.nan_to_num((left - right) / (2 * (left - 2 * top + right)))
-        found: Floats = np.clip(grid[best] + step * vertex, values[0], values[-1])
+        found: Floats = np.clip(grid[best] + step * vertex, low, high)
         return found
 
     return peak

@@ -7,10 +7,9 @@ from typing import Annotated, Unpack
 import numpy as np
 from msgspec import Meta
 
-from .bootstrap import Which
 from .cautions import cautions
 from .inference import Inference
-from .options import QuantileMethod, Repeats, Statistics, listed
+from .options import Formula, QuantileMethod, Repeats, Statistics, listed
 from .replicates import Simulated
 from .resampling import default_count, replicate
 from .results import Caution, Floats, Result, defined, internal
@@ -79,7 +78,9 @@ def _row(name: str, estimate: float, values: Floats, ideal: float | None, noise:
 def mse(
     data: Data = None,
     *,
-    statistic: Which = None,
+    statistic: Annotated[
+        Formula | None, Meta(description="One statistic, in place of the mean and the variance.")
+    ] = None,
     statistics: Statistics = None,
     resamples: Annotated[
         Repeats | list[Repeats] | None,
@@ -96,7 +97,11 @@ def mse(
     formulas = chosen(statistic, statistics, "mean", "variance")
     wanted = [define(formula, sample, quantile_method) for formula in formulas]
     usual = min(default_count(sample, s, scheme) for s in wanted)
-    sizes = listed(resamples) if resamples else [m for m in (50, 100, 1_000) if m < usual] + [usual]
+    sizes = (
+        sorted(set(listed(resamples)))
+        if resamples
+        else [m for m in (50, 100, 1_000) if m < usual] + [usual]
+    )
     # A few thousand resamples are cheap, and fix the Monte Carlo error of the smaller runs.
     cheap = sample.n <= 10_000 and not any(s.function for s in wanted)
     count = max([*sizes, usual] if cheap else sizes)

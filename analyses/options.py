@@ -69,6 +69,9 @@ Ranks: TypeAlias = Annotated[
     Meta(description="The ranks of the two order statistics, such as [2, 9]."),
 ]
 By: TypeAlias = Annotated[Any, Meta(description="The column that names the groups.", extra=COLUMN)]
+Weights: TypeAlias = Annotated[
+    Any, Meta(description="The column that counts how often each row occurs.", extra=COLUMN)
+]
 Width: TypeAlias = Annotated[Positive | None, Meta(description="The width of a bin, above 0.")]
 Bins: TypeAlias = Annotated[
     Annotated[int, Meta(ge=1, le=MAX_BINS)] | list[Finite] | None,

@@ -5,7 +5,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from math import comb, exp, inf
+from math import ceil, comb, exp, floor, inf
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,20 @@ class Population(ABC):
         """Mean, variance, skewness and kurtosis; not finite where they do not exist."""
         with np.errstate(all="ignore"):
             return self._moments()
+
+    @cached_property
+    def tail_indices(self) -> tuple[float, float]:
+        """For each tail, the order below which its moments exist, from how far quantiles grow."""
+        if np.isfinite(self.moments[1]):
+            return inf, inf
+        with np.errstate(all="ignore"):
+            far = np.abs(self.quantile([1e-9, 1e-6, 1 - 1e-9, 1 - 1e-6]) - self.quantile(0.5))
+            growth = np.fmax(np.log10(far[::2] / far[1::2]), 1e-9)
+        return float(3 / growth[0]), float(3 / growth[1])
+
+    def finite_moments(self, low: float, high: float, n: int) -> float:
+        """The order below which moments exist for a blend of the ranks from low to high."""
+        return min(self.tail_indices[0] * floor(low), self.tail_indices[1] * (n + 1 - ceil(high)))
 
     def density(self, x: Any) -> Floats:
         """The density, or for a discrete population the probability of each x."""
@@ -186,6 +200,7 @@ def _families() -> dict[str, Callable[..., Any]]:
         "uniform": lambda low=0, high=1: stats.uniform(low, high - low),
         "integers": lambda low, high: stats.randint(low, high + 1),
         "exponential": lambda rate=1, shift=0: stats.expon(shift, 1 / rate),
+        "binomial": lambda n, p: stats.binom(n, p),
         "poisson": lambda mean: stats.poisson(mean),
         "cauchy": lambda location=0, scale=1: stats.cauchy(location, scale),
         "lognormal": lambda mu=0, sigma=1: stats.lognorm(sigma, scale=exp(mu)),

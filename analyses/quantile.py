@@ -14,6 +14,7 @@ from .results import Caution, Interval, Result, internal
 from .sample import About, Data, Sample, sample_of
 from .schemes import Scheme
 from .statistics import define
+from .theory import truth_of
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def quantile(
                 widest_coverage=rank_coverage((1, n), n, share) if n > 1 else 0.0,
                 reason=between.reason or best.reason,
                 recommended=best if best.bounded else None,
-                truth=float(sample.population.quantile(share)) if sample.population else None,
+                truth=truth_of(statistic, sample.population, n) if sample.population else None,
             )
         )
     return Quantile(

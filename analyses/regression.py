@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Unpack
 import numpy as np
 from msgspec import Meta
 from numpy.random import Generator
+from scipy import special
 
 from . import intervals as methods
 from .bootstrap import Estimate, describe
@@ -84,6 +85,13 @@ def _replicates(fit: Fit, scheme: str, length: int, count: int, seed: int) -> Fl
     return simulate(work, count, n * len(basis), (seed, STREAM))
 
 
+def _share(found: Interval, explained: float, n: int, p: int, level: float) -> Interval:
+    """An interval for R-squared. No resample gives 0, so an F test says when to reach that."""
+    plausible = special.betaincc((p - 1) / 2, (n - p) / 2, explained) > methods.tails(level)[0]
+    reaching = replace(found, low=0.0, low_error=0.0) if plausible and found.bounded else found
+    return methods.within(reaching, (0, 1))
+
+
 def regression(
     data: Data = None,
     *,
@@ -105,7 +113,10 @@ def regression(
     if len(response) != 1 or not 0 < len(predictors) * degree <= MAX_PREDICTORS:
         raise InputError(f"A regression takes one column as y, and 1 to {MAX_PREDICTORS} as x.")
     if about.keys() & {"strata", "cluster", "population"}:
-        raise InputError("A regression takes no strata, cluster or population. Leave it out.")
+        raise InputError(
+            "A regression cannot follow strata or clusters, or draw from a population. "
+            "Make strata predictors, and average each cluster to one row."
+        )
     for columns, name in ((response, "y"), (predictors, "x")):
         columns[0] = replace(columns[0], name=name) if columns[0].name == "value" else columns[0]
     sample = sample_of([*response, *predictors], about)
@@ -126,7 +137,10 @@ def regression(
     if n - p < 6:
         cautions.append(Caution("small_sample", n))
     plan = None if series is None else blocks(series)
-    blocked = _replicates(fit, "case", plan.length, count, sample.seed) if plan else table
+    # The recommended intervals resample rows, which assumes nothing of the errors' variance.
+    by_rows = table
+    if plan or scheme != "case":
+        by_rows = _replicates(fit, "case", plan.length if plan else 1, count, sample.seed)
     with np.errstate(all="ignore"):
         own, jackknife = fit.refit(fit.basis.T[None], fit.residuals[None])[0], fit.jackknife()
     own[:p] = fit.coefficients
@@ -146,9 +160,14 @@ def regression(
         found = {method: methods.interval(method, r, level) for method in wanted}
         if classical:
             found["classical"] = classical
+        rows = replace(r, values=by_rows[:, j])
         if plan:
-            wide = replace(r, values=blocked[:, j])
-            found["block"] = methods.expanded(wide, level, plan.freedom, plan.shortfall, "block")
+            best = methods.expanded(rows, level, plan.freedom, plan.shortfall, "block")
+            found["block"] = best
+        elif classical:
+            best = methods.expanded(rows, level, n - p, sqrt(n / (n - p)))
+        else:
+            best = methods.interval("bca", rows, level)
         if not variance:
             best = none("the fit is exact, so there is no error to resample")
         elif index:
@@ -156,11 +175,8 @@ def regression(
         elif n - p < 6 and not plan:
             best = classical or none(f"{n} rows are too few to resample")
         else:
-            wider = methods.expanded(r, level, n - p, sqrt(n / (n - p)) if scheme == "case" else 1)
-            best = doubt(r, level) or (
-                found["block"] if plan else wider if classical else found["bca"]
-            )
-        return describe(r, found, best if classical else methods.within(best, (0, 1)))
+            best = doubt(rows, level) or best
+        return describe(r, found, best if classical else _share(best, own[p], n, p, level))
 
     t = methods.t_value(level, n - p)
     coefficients = Named[Coefficient]()

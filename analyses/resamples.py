@@ -6,6 +6,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from .bootstrap import Which
+from .errors import InputError
 from .options import QuantileMethod, Statistics
 from .resampling import first_resamples
 from .results import Floats, Named, Result, defined, internal
@@ -47,6 +48,8 @@ def resamples(
     """The sample beside a few resamples, and the chance that a resample repeats the maximum."""
     sample = sample_of(data, about)
     sample.require(1, "Showing resamples")
+    if sample.strata is not None or sample.cluster is not None:
+        raise InputError("resamples shows the ordinary scheme alone, with no strata or cluster.")
     wanted = [define(f, sample, quantile_method) for f in chosen(statistic, statistics, "mean")]
     plain = Sample(sample.columns, seed=sample.seed)
     shown = [plain, *(Sample((x,)) for x in first_resamples(plain, count))]

@@ -12,7 +12,7 @@ from .batches import Batch, Columns, Drawn, Sorted, Source
 from .columns import Column, Order, column_of, columns_of
 from .draws import generator, mapped
 from .errors import InputError, unknown
-from .options import COLUMN, MAX_ROWS, SEED, PopulationName, Seed, Size
+from .options import COLUMN, MAX_ROWS, SEED, PopulationName, Seed, Size, Weights
 from .populations import Empirical, Population, population_of
 from .results import Floats, Ints
 
@@ -26,9 +26,7 @@ LARGEST = 1e70
 class About(TypedDict, total=False):
     """The options that say what the sample is. Every study of a sample takes them."""
 
-    weights: Annotated[
-        Any, Meta(description="The column that counts how often each row occurs.", extra=COLUMN)
-    ]
+    weights: Weights
     strata: Annotated[
         Any, Meta(description="The column that names strata, resampled apart.", extra=COLUMN)
     ]
@@ -214,7 +212,7 @@ def _codes(labels: Any, rows: Any) -> Ints | None:
 
 
 def _word(level: str | float | bool) -> str:
-    return f"{level:.15g}" if isinstance(level, float) else str(level)
+    return level if isinstance(level, str) else f"{level:.15g}"
 
 
 def _restrict(column: Column, groups: list[str]) -> Column:
@@ -228,10 +226,14 @@ def _restrict(column: Column, groups: list[str]) -> Column:
 
 
 def _indicator(column: Column, level: str) -> Column:
+    """A success may never occur among numbers, or beside one other category; else it is a slip."""
+    possible = len(column.levels) == 1 or (not column.levels and level.lstrip("-").isdecimal())
     column = column.categories()
-    code = column.code(level)
+    code = -1 if possible and not column.has(level) else column.code(level)
     values = np.where(np.isnan(column.values), np.nan, column.values == code)
-    return replace(column, values=values, levels=(column.levels[code],), units="")
+    return replace(
+        column, values=values, levels=(level if code < 0 else column.levels[code],), units=""
+    )
 
 
 def _repeats(weights: Floats, name: str) -> Ints:
@@ -256,19 +258,19 @@ def _check_size(x: Floats, name: str) -> None:
 def _drawn(data: Data, about: About) -> Sample:
     if "n" not in about:
         raise InputError("To draw a sample from a population, give its size, such as n: 50.")
-    population = resolve(about["population"], data, about)
-    seed = about.get("seed", SEED)
-    x = population.draw(generator((seed, 0)), (about["n"],))
-    _check_size(x, population.name)
-    return Sample(
-        (x,),
-        names=(about.get("name", "value"),),
-        column_units=(about.get("units", ""),),
-        seed=seed,
-        independent=True,
-        declared_discrete=about.get("discrete"),
-        population=population,
-    )
+    population, rest = resolve(about["population"], data, about), _without_population(about)
+    x = population.draw(generator((about.get("seed", SEED), 0)), (about["n"],))
+    rest.pop("weights", None)
+    rest.setdefault("independent", True)
+    # Once a success is counted, the population's quantities are no longer the sample's.
+    return replace(sample_of(x, rest), population=None if "success" in about else population)
+
+
+def _without_population(about: About) -> About:
+    rest = about.copy()
+    rest.pop("population", None)
+    rest.pop("n", None)
+    return rest
 
 
 def resolve(population: PopulationName, data: Data, about: About) -> Population:
@@ -277,9 +279,8 @@ def resolve(population: PopulationName, data: Data, about: About) -> Population:
         return population_of(population)
     if data is None:
         raise InputError("population: data needs data. Name a file with data: FILE.")
-    rest = about.copy()
-    rest.pop("population", None)
-    rest.pop("n", None)
+    rest = _without_population(about)
+    rest.pop("success", None)
     sample = sample_of(data, rest)
     sample.require(1, "A population")
     return sample.empirical

@@ -112,6 +112,8 @@ class Statistic:
 
 def chosen(statistic: Formula | None, statistics: Statistics, *default: str) -> list[Formula]:
     """What a study that takes `statistic` or `statistics` was asked for."""
+    if statistic and statistics:
+        raise InputError("Give statistic or statistics, but not both.")
     return listed(statistics or statistic or list(default))
 
 

@@ -13,7 +13,7 @@ from scipy import special
 
 from . import formulas
 from .errors import InputError
-from .populations import Population
+from .populations import Empirical, Population
 from .results import Floats
 from .statistics import Statistic, terms_of
 
@@ -38,10 +38,15 @@ def _trimmed_mean(population: Population, share: float) -> float:
 
 
 def _mode(population: Population) -> float:
-    x = population.atoms()
-    if x is not None:
-        return float(x[population.density(x).argmax()])
-    x = population.quantile(np.linspace(0, 1, 1001).clip(1e-12, 1 - 1e-12))
+    """NaN if several values are equally the likeliest."""
+    atoms = population.atoms()
+    x = population.quantile(np.linspace(1e-12, 1 - 1e-12, 1001)) if atoms is None else atoms
+    heights = population.density(x)
+    tops = np.flatnonzero(heights >= heights.max() * (1 - 1e-9))
+    if tops[-1] - tops[0] > (atoms is None):
+        return nan
+    if atoms is not None:
+        return float(atoms[tops[0]])
     for _ in range(3):
         best = int(population.density(x).argmax())
         x = np.linspace(x[max(best - 1, 0)], x[min(best + 1, 1000)], 1001)
@@ -52,7 +57,13 @@ def quantity(kind: str, argument: float, population: Population) -> float:
     """What a built-in statistic estimates; not finite where the population has no such thing."""
 
     def at(p: float) -> float:
-        return float(population.quantile(p))
+        """Where the CDF is level at p, as a die's is at a half, the middle of that stretch."""
+        nudge = 1e-12 * (population.discrete and 0 < p < 1)
+        low, high = population.quantile([p - nudge, p + nudge])
+        if isinstance(population, Empirical) and nudge:
+            size = population.values.size
+            high = population.values[min(int(round(p * size, 7)), size - 1)]
+        return float(low if low == high else (low + high) / 2)
 
     quantities: dict[str, Callable[[], float]] = {
         "mean": lambda: population.moments[0],
@@ -74,6 +85,13 @@ def quantity(kind: str, argument: float, population: Population) -> float:
     return quantities[kind]() if kind in quantities else nan
 
 
+def truth_of(statistic: Statistic, population: Population, n: int) -> float:
+    """The statistic's value in the population; not finite if it has none."""
+    parts = (quantity(s.kind, s.argument, population) for s in statistic.terms or (statistic,))
+    with np.errstate(all="ignore"):
+        return float(statistic.combine(n, *parts))
+
+
 def target_of(
     target: float | str | None, statistics: list[Statistic], population: Population, n: int
 ) -> float:
@@ -93,8 +111,8 @@ def target_of(
         value = float(formulas.evaluate(tree, lambda node: terms.get(node, n)))
     if not isfinite(value):
         raise InputError(
-            f"The population {population.name} has no {target}, so that cannot be the target. "
-            "Set target to a number, or to a quantity that exists, such as median."
+            f"The population {population.name} has no {target} (or no single one), so that "
+            "cannot be the target. Give a number, or a quantity that exists, such as median."
         )
     return value
 
@@ -164,7 +182,7 @@ def sampling_moments(
         found = shrink * variance, shrink**2 * spread
     elif rank is not None and population.discrete:
         found = _discrete_rank(population, n, rank)
-    elif rank is not None and (isfinite(variance) or 4 <= rank <= n - 3):
+    elif rank is not None and population.finite_moments(rank, rank, n) > 2.5:
         found = _continuous_pair(population, n, floor(rank), ceil(rank), rank % 1)
     elif statistic.kind == "midrange" and isfinite(variance) and not population.discrete:
         found = _continuous_pair(population, n, 1, n, 0.5)

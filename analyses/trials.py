@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, TypedDict
+from typing import TypedDict
 
 import numpy as np
-from msgspec import Meta
 from numpy.random import Generator
 
 from .batches import Drawn
 from .draws import generator, simulate
-from .options import SEED, Formula, PopulationName, Seed
+from .options import SEED, Formula, PopulationName, Seed, Weights
 from .populations import Population
 from .results import Floats
 from .sample import About, Data, Sample, resolve
@@ -24,7 +23,7 @@ class Setting(TypedDict, total=False):
     """The options that every study of a population takes."""
 
     seed: Seed
-    name: Annotated[str, Meta(description="What to call the variable.")]
+    weights: Weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,11 @@ class Experiment:
 
     @staticmethod
     def of(population: PopulationName, data: Data, n: int, setting: Setting) -> "Experiment":
-        return Experiment(resolve(population, data, About()), n, setting.get("seed", SEED))
+        return Experiment(
+            resolve(population, data, About(weights=setting.get("weights"))),
+            n,
+            setting.get("seed", SEED),
+        )
 
     @cached_property
     def pilot(self) -> Sample:

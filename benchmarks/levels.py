@@ -81,6 +81,11 @@ def other(rng, statistic, setting, n):
     seed = int(rng.integers(2**32))
     if statistic == "difference of means":
         return 0, ends(samplebook.compare([a, 2 * b], paired=False, resamples=RESAMPLES, seed=seed))
+    if statistic == "difference of variances":
+        found = samplebook.compare(
+            [a, 2 * b], paired=False, statistic="variance", resamples=RESAMPLES, seed=seed
+        )
+        return -3, ends(found)
     if statistic in ("slope", "R²"):
         y = a + b * (np.abs(a) if setting == "unequal variance" else 1)
         fit = samplebook.regression(y=y, x=a, resamples=RESAMPLES, seed=seed)
@@ -116,8 +121,8 @@ def comparison(cases, results, methods, rival):
         [
             *case,
             *(f"{found[m][1]:.3f}" if m in found else "" for m in [*methods, "recommended"]),
-            f"{found['recommended'][0]:.1%}",
-            f"{found['recommended'][2] / found[rival][2]:.2f}",
+            f"{found.get('recommended', [0])[0]:.1%}",
+            f"{found['recommended'][2] / found[rival][2]:.2f}" if "recommended" in found else "",
         ]
         for case, found in zip(cases, results, strict=True)
     ]
@@ -151,6 +156,7 @@ def others_table(samples):
         "slope": (*both, "unequal variance"),
         "R²": ("normal",),
         "difference of means": both,
+        "difference of variances": both,
         "ratio": ("exponential",),
         "trimmed_mean(0.2)": both,
         "iqr": both,

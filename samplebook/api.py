@@ -23,6 +23,7 @@ from samplebook.analyses import quantile as _quantile
 from samplebook.analyses import regression as _regression
 from samplebook.analyses import resamples as _resamples
 from samplebook.analyses import summary as _summary
+from samplebook.analyses.errors import InputError
 from samplebook.analyses.results import Result
 from samplebook.definitions import check
 from samplebook.presenting.look import Look
@@ -37,6 +38,8 @@ def _checked(analysis: Callable[P, R]) -> Callable[P, R]:
     @wraps(analysis)
     def study(*data: Any, **options: Any) -> R:
         data += (options.pop("data"),) if "data" in options else ()
+        if len(data) > 1:
+            raise InputError("Give several columns as one list, as in compare([a, b]).")
         return analysis(*data, **check(analysis, options))
 
     return study

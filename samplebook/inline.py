@@ -18,7 +18,7 @@ from samplebook.presenting.names import title_of
 from samplebook.presenting.sections import listing
 from samplebook.studies import public_fields
 
-_DIGITS = re.compile(r"[\s,|]+digits\s*[=:]\s*(\d|1[0-5])\s*$")
+_DIGITS = re.compile(r"[\s,|]+(digits|figures)\s*[=:]\s*(\d|1[0-5])\s*$")
 _HYPHENATED = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.])[A-Za-z]\w*(?:-\w+)+(?=\.)""")
 
 
@@ -69,13 +69,15 @@ class _Values(ImmutableSandboxedEnvironment):
         return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _text(value: Any, digits: int | None) -> Markdown:
+def _text(value: Any, digits: int | None = None, figures: int | None = None) -> Markdown:
     if isinstance(value, Absent):
         return escape(f"undefined ({value._undefined_hint})")
     if isinstance(value, jinja2.Undefined):
         return Markdown()
     if isinstance(value, Interval):
         return numbers.span(value, digits)
+    if figures and isinstance(value, float):
+        return numbers.number(value, figures=figures)
     if isinstance(value, Measured):
         return numbers.number(value, value.error, unit=value.unit, digits=digits)
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -86,7 +88,7 @@ def _text(value: Any, digits: int | None) -> Markdown:
     if isinstance(value, str | bool):
         return escape(value)
     items = value.tolist() if hasattr(value, "tolist") else listed(value)
-    return listing([_text(item, digits) for item in items]) if items else Markdown("none")
+    return listing([_text(item, digits, figures) for item in items]) if items else Markdown("none")
 
 
 def _percent(share: Any, digits: int | None = None) -> Markdown:
@@ -104,8 +106,9 @@ _VALUES.filters |= {"percent": _percent, "named": lambda name: name and title_of
 
 def value_of(expression: str, lookup: Callable[[str], Any], digits: int | None) -> Markdown:
     """`lookup` gives the result that a name stands for, with underscores for hyphens."""
+    style = {"digits": digits}
     if found := _DIGITS.search(expression):
-        expression, digits = expression[: found.start()], int(found[1])
+        expression, style = expression[: found.start()], {found[1]: int(found[2])}
     expression = _HYPHENATED.sub(lambda m: m[1] or m[0].replace("-", "_"), expression)
     try:
         names = meta.find_undeclared_variables(_VALUES.parse(f"{{{{ {expression} }}}}"))
@@ -117,4 +120,4 @@ def value_of(expression: str, lookup: Callable[[str], Any], digits: int | None) 
         raise InputError(
             f"Cannot work out '{expression}' ({error}). Write it like summary.mean."
         ) from None
-    return _text(value, digits)
+    return _text(value, **style)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from samplebook.analyses.errors import InputError, unknown
-from samplebook.definitions import options_of
+from samplebook.definitions import COLUMNS, options_of
 from samplebook.presenting.look import Look
 from samplebook.running import IfPresent, file_options
 from samplebook.studies import ON_A_POPULATION, STUDIES, Study
@@ -56,7 +56,9 @@ class Parameters:
                     options.pop(_RIVALS.get(name, ""), None)
                 options[name] = value
         drawn = options.get("population")
-        unwanted = ["n"] if drawn is None else [] if drawn == "data" else file_options()
+        unwanted = (
+            ["n"] if drawn is None else [] if drawn == "data" else [*file_options(), *COLUMNS]
+        )
         options = {k: v for k, v in options.items() if k in own or k not in unwanted}
         self.used |= options.keys() - own.keys()
         return options

@@ -85,6 +85,11 @@ def percent(share: float | None, error: float | None = None, figures: int = 3) -
     return Markdown(number(100.0 * share, error and 100 * error, unit=room, figures=figures) + "%")
 
 
+def chance(p: float, figures: int = 4) -> Markdown:
+    """A probability, rounded down where rounding would make it a certainty."""
+    return number(min(p, 1 - 10.0**-figures), figures=figures) if p < 1 else number(p)
+
+
 def ends(
     interval: Interval, digits: int | None = None, figures: int = 3
 ) -> tuple[Markdown, Markdown]:

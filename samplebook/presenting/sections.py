@@ -64,6 +64,7 @@ def environment() -> jinja2.Environment:
         "span": jinja2.pass_context(lambda context, it: numbers.span(it, context["digits"])),
         "error": numbers.error_text,
         "pct": numbers.percent,
+        "chance": numbers.chance,
         "units": numbers.with_units,
         "named": title_of,
         "capital": capital,

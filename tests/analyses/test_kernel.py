@@ -27,6 +27,7 @@ NAIVE = {
     "midrange": lambda x: (x.min() + x.max()) / 2,
     "order(3)": lambda x: np.sort(x)[2],
     "trimmed_mean(0.2)": lambda x: stats.trim_mean(x, 0.2),
+    "log(sqrt(variance))": lambda x: np.log(np.std(x, ddof=1)),
     "min - 1/n": lambda x: x.min() - 1 / x.size,
     "(mean - median)^2 / sd": lambda x: (x.mean() - np.median(x)) ** 2 / x.std(ddof=1),
 }

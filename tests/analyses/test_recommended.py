@@ -131,3 +131,55 @@ def test_it_never_leaves_the_statistics_range():
             assert found is None or found.low >= 0
         r = sb.bootstrap([x, x + rng.normal(0, 0.1, 10)], statistic="correlation", resamples=499)
         assert r.recommended is None or r.recommended.high <= 1
+
+
+RNG = np.random.default_rng(4)
+
+
+@pytest.mark.parametrize(
+    ("data", "statistic", "reason"),
+    [
+        (RNG.uniform(size=20), "min - 1/n", "plain minimum"),
+        (RNG.permutation([0, 1, 1, 2, 2, 2, 3, 3, 4]), "max", "extremes"),
+        ([RNG.normal(1, 0.2, 20), np.linspace(-1, 1.2, 20)], "ratio", "may be zero"),
+        (RNG.exponential(size=50), "kurtosis", "too few"),
+    ],
+)
+def test_where_no_method_holds_none_is_recommended(data, statistic, reason):
+    r = sb.bootstrap(data, statistic=statistic)
+    assert r.recommended is None
+    assert reason in r.reason
+
+
+def test_it_does_not_rest_on_a_schemes_assumptions(example):
+    x, cars = example("aircondit"), {"data": example("cars"), "y": "dist", "x": "speed"}
+    assert sb.bootstrap(x, scheme="parametric").recommended == sb.bootstrap(x).recommended
+    case, residual = (
+        sb.regression(**cars, scheme=s).coefficients.speed for s in ("case", "residual")
+    )
+    assert residual.recommended == case.recommended
+
+
+def test_r_squared_reaches_zero_for_noise():
+    pairs = np.random.default_rng(5).normal(size=(40, 2, 30))
+    found = [sb.regression(x=x, y=y, resamples=399).r_squared.recommended for x, y in pairs]
+    assert sum(interval.low == 0 for interval in found) >= 37
+
+
+def test_a_difference_of_proportions_gets_newcombes_interval():
+    """Example (a) of Newcombe (1998): 56 of 70 against 48 of 80."""
+    r = sb.compare([1, 0, 1, 0], by=list("aabb"), weights=[56, 14, 48, 32], statistic="proportion")
+    assert (r.recommended.low, r.recommended.high) == approx((0.0524, 0.3339), abs=1e-4)
+
+
+def test_a_difference_of_quantiles_needs_enough_in_each_group():
+    groups = list(np.random.default_rng(6).normal(size=(2, 15)))
+    assert sb.compare(groups, paired=False, statistic="quantile(0.95)").recommended is None
+
+
+@pytest.mark.parametrize(
+    ("data", "success"), [(["no"] * 20, "yes"), ([0] * 20, 1), ([False] * 20, True)]
+)
+def test_no_successes(data, success):
+    r = sb.bootstrap(data, statistic="proportion", success=success)
+    assert (r.estimate, r.recommended.low, r.recommended.high) == approx((0, 0, 0.161125), abs=1e-6)

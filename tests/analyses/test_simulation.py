@@ -78,11 +78,11 @@ def test_coverage_of_order_z_and_t_intervals():
 
 
 def test_central_limit():
-    r = sb.clt(population="exponential(2)", n=[1, 100])
+    r = sb.clt(population="exponential(2)", n=[1, 100], trials=200_000)
     for row in r.rows:
         assert (row.exact_sd, row.exact_skewness) == approx((0.5 / row.n**0.5, 2 / row.n**0.5))
         assert row.sd == approx(row.exact_sd, abs=4 * row.sd_error)
-    assert [row.distance for row in r.rows] == approx([stats.norm.cdf(-1), 0.0133], abs=0.012)
+    assert [row.distance for row in r.rows] == approx([stats.norm.cdf(-1), 0.0133], abs=0.004)
     cauchy = sb.clt(population="cauchy(0)", n=[1, 100])
     assert not cauchy.applies
     assert [row.iqr for row in cauchy.rows] == approx([2, 2], abs=0.15)
@@ -165,3 +165,40 @@ def test_a_sample_study_can_draw_its_own_sample():
 def test_the_data_can_be_the_population():
     [row] = sb.estimators([1, 2, 6], population="data", n=7).rows
     assert (row.exact_mean, row.exact_variance) == approx((3, 14 / 3 / 7))
+
+
+@pytest.mark.parametrize(
+    ("population", "n", "statistic", "finite"),
+    [
+        ("cauchy(0)", 10, "trimmed_mean(0.05)", False),
+        ("cauchy(0)", 3, "median", False),
+        ("cauchy(0)", 5, "median", True),
+        ("pareto(1.5)", 10, "min", True),
+        ("pareto(1.5)", 10, "max", False),
+        ("normal(0.3, 1)", 10, "1/mean", False),
+    ],
+)
+def test_an_infinite_mse_is_recognised(population, n, statistic, finite):
+    r = sb.estimators(population=population, n=n, statistic=statistic, target=1)
+    assert r.rows[0].settles == finite
+
+
+def test_the_minimum_of_a_heavy_upper_tail_has_exact_moments():
+    r = sb.order(population="pareto(1.5)", n=10, k=1)
+    assert (r.exact_mean, r.exact_variance) == approx(stats.pareto(15).stats())
+
+
+def test_a_median_between_two_values_is_midway():
+    assert sb.estimators(population="integers(1, 6)", n=10, statistic="median").target == 3.5
+    assert sb.estimators([1, 2, 3, 9], population="data", n=3, statistic="median").target == 2.5
+    assert (
+        sb.estimators(
+            [1, 2, 9], weights=[1, 1, 3], population="data", n=3, statistic="median"
+        ).target
+        == 9
+    )
+
+
+def test_a_success_is_counted_in_a_drawn_sample():
+    options = {"population": "poisson(1)", "n": 4000, "statistic": "proportion", "success": 0}
+    assert sb.bootstrap(**options).estimate == approx(np.exp(-1), abs=0.03)
