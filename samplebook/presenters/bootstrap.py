@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from samplebook.analyses import draws, intervals
+from samplebook.analyses import draws
 from samplebook.analyses.bootstrap import Bootstrap
 from samplebook.presenting import estimates, marks
 from samplebook.presenting.canvas import Canvas
@@ -13,7 +13,7 @@ from samplebook.presenting.names import capital
 from samplebook.presenting.sections import Parts
 from samplebook.presenting.tables import Table, numbers, simulated, words
 
-CODE = (draws.indices, intervals.normal, intervals.percentile, intervals.basic, intervals.corrected)
+CODE = (draws.indices,)
 
 
 def _table(results: list[Bootstrap], look: Look) -> Table:
@@ -35,7 +35,11 @@ def _table(results: list[Bootstrap], look: Look) -> Table:
 
 def _figure(results: list[Bootstrap], canvas: Canvas) -> None:
     keys = list(estimates.intervals_of(results[0]))
-    panels = canvas.panels(len(results), height=estimates.height(keys))
+    panels = canvas.panels(
+        len(results),
+        min(len(results), 3) if len(results) != 4 else 2,
+        height=estimates.height(keys),
+    )
     extents = np.array([estimates.extent(b) for b in results])
     for at, (axes, b) in enumerate(zip(panels, results, strict=True)):
         # Statistics in the same units share a scale, unless that would shrink one to a line.

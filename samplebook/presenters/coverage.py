@@ -11,9 +11,8 @@ from samplebook.presenting import marks
 from samplebook.presenting.canvas import INK, MID, WARM, Canvas
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital, title_of
-from samplebook.presenting.numbers import span
 from samplebook.presenting.sections import Parts
-from samplebook.presenting.tables import Table, numbers, words
+from samplebook.presenting.tables import Table, numbers, spans, words
 
 CODE = (intervals.percentile,)
 DRAWN = 100
@@ -29,7 +28,7 @@ def _table(r: Coverage, look: Look) -> Table:
             (row.coverage for row in r.rows),
             resolution=[w.coverage_error for w in r.rows],
         ),
-        words("Its 95% interval", (span(band, look.digits) for band in bands), numeric=True),
+        spans("Its 95% interval", bands, look.digits),
         column("Exact", (row.exact for row in r.rows), figures=6),
         numbers("Too low", (row.too_low for row in r.rows)),
         numbers("Too high", (row.too_high for row in r.rows)),

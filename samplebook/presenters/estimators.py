@@ -12,9 +12,9 @@ from samplebook.presenting import marks
 from samplebook.presenting.canvas import Canvas
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital
-from samplebook.presenting.numbers import percent, span
+from samplebook.presenting.numbers import percent
 from samplebook.presenting.sections import Parts
-from samplebook.presenting.tables import Table, numbers, words
+from samplebook.presenting.tables import Table, numbers, spans, words
 
 CODE = (Experiment.values,)
 
@@ -55,11 +55,7 @@ def _means(r: Estimators, look: Look) -> Table:
             (w.mean_error for w in r.rows),
             digits=look.digits,
         ),
-        words(
-            f"Its {percent(r.level)} interval",
-            (span(i, look.digits) for i in intervals),
-            numeric=True,
-        ),
+        spans(f"Its {percent(r.level)} interval", intervals, look.digits),
         numbers("Exact mean", (row.exact_mean for row in r.rows), figures=6, digits=look.digits),
     )
 

@@ -9,9 +9,9 @@ from samplebook.markup import Markdown
 from samplebook.presenting import marks
 from samplebook.presenting.canvas import INK, MID, WARM, Canvas
 from samplebook.presenting.look import Look
-from samplebook.presenting.numbers import number, span
+from samplebook.presenting.numbers import number
 from samplebook.presenting.sections import Parts
-from samplebook.presenting.tables import Table, numbers, words
+from samplebook.presenting.tables import Table, numbers, spans, words
 
 CODE = (classical.rank_coverage, classical.equal_tail_ranks)
 
@@ -23,7 +23,7 @@ def _related(r: Quantile) -> bool:
 def _table(r: Quantile, look: Look) -> Table:
     rows = sorted(r.rows, key=lambda row: row.p)
     column = partial(numbers, figures=6, unit=r.sample.spread, digits=look.digits)
-    allowing = (span(row.recommended or Interval("none"), look.digits) for row in rows)
+    allowing = (row.recommended or Interval("none") for row in rows)
     return Table(
         numbers(Markdown("*p*"), (row.p for row in rows), figures=9),
         column("Estimate", (row.estimate for row in rows)),
@@ -32,7 +32,7 @@ def _table(r: Quantile, look: Look) -> Table:
         column("Lower", (row.low for row in rows)),
         column("Upper", (row.high for row in rows)),
         numbers("Coverage", (row.coverage for row in rows), digits=look.digits or 4),
-        words("Recommended", allowing, numeric=True) if _related(r) else None,
+        spans("Recommended", allowing, look.digits) if _related(r) else None,
     )
 
 

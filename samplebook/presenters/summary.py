@@ -13,9 +13,9 @@ from samplebook.markup import Markdown
 from samplebook.presenting import marks
 from samplebook.presenting.canvas import ACCENT, INK, PALE, WARM, Canvas
 from samplebook.presenting.look import Look
-from samplebook.presenting.numbers import ends, percent
+from samplebook.presenting.numbers import percent
 from samplebook.presenting.sections import Parts
-from samplebook.presenting.tables import Table, numbers, words
+from samplebook.presenting.tables import Table, numbers, spans, words
 
 CODE = (batches.Batch.mean, batches.Batch.central, estimates.plugin_variance, estimates.variance)
 
@@ -50,16 +50,12 @@ def _statistics(r: Summary, look: Look) -> Table:
 
 
 def _levels(r: Summary, look: Look) -> Table:
-    def column(name: str) -> list[str]:
-        intervals = (getattr(row, f"{name}_interval") for row in r.levels)
-        return [Markdown(" to ".join(ends(each, look.digits, 4))) for each in intervals]
-
     return Table(
         words("Level", (percent(row.level) for row in r.levels), numeric=True),
         numbers(Markdown("*z*"), (row.z for row in r.levels), digits=3),
         numbers(Markdown("*t*"), (row.t for row in r.levels), digits=3),
-        words(Markdown("*z* interval"), column("z"), numeric=True),
-        words(Markdown("*t* interval"), column("t"), numeric=True),
+        spans(Markdown("*z* interval"), (row.z_interval for row in r.levels), look.digits, 4),
+        spans(Markdown("*t* interval"), (row.t_interval for row in r.levels), look.digits, 4),
     )
 
 

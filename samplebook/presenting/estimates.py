@@ -8,13 +8,12 @@ from matplotlib.axes import Axes
 
 from samplebook.analyses.bootstrap import Estimate
 from samplebook.analyses.results import Floats, Interval
-from samplebook.markup import Markdown
 from samplebook.presenting import marks
 from samplebook.presenting.canvas import ACCENT, GREY, WARM
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital, title_of
-from samplebook.presenting.numbers import error_text, span
-from samplebook.presenting.tables import Column, Table, numbers, words
+from samplebook.presenting.numbers import error_text
+from samplebook.presenting.tables import Table, numbers, spans, words
 
 NONE = Interval("none")
 
@@ -51,19 +50,23 @@ def interval_table(estimates: Mapping[str, Estimate], look: Look) -> Table:
     if len(estimates) > 4:
         keys = [key for key in keys if key in ("percentile", "bca", "classical")] or keys[:3]
     keys.append("recommended")
-    cells = {}
-    for name, estimate in estimates.items():
-        found = [intervals_of(estimate).get(key, NONE) for key in keys]
-        worst = max(max(interval.low_error, interval.high_error) for interval in found)
-        cells[name] = [span(interval, look.digits) for interval in found]
-        cells[name].append(Markdown(f"±\xa0{error_text(worst)}" if worst else "none"))
-    names = [*(capital(title_of(key)) for key in keys), "Largest Monte Carlo error"]
+    names = [capital(title_of(key)) for key in keys]
+    found = {
+        name: [intervals_of(e).get(key, NONE) for key in keys] for name, e in estimates.items()
+    }
     if len(estimates) > 4:
-        across = zip(*cells.values(), strict=True)
-        columns = (words(n, c, numeric=True) for n, c in zip(names[:-1], across, strict=False))
-        return Table(words("Quantity", cells), *columns)
-    down: list[Column] = [words(name, column, numeric=True) for name, column in cells.items()]
-    return Table(words("Interval", names), *down, bold=[len(keys) - 1])
+        across = zip(names, zip(*found.values(), strict=True), strict=True)
+        return Table(words("Quantity", found), *(spans(n, each, look.digits) for n, each in across))
+    columns = []
+    for name, each in found.items():
+        worst = max(max(interval.low_error, interval.high_error) for interval in each)
+        column = spans(name, [*each, NONE], look.digits)
+        column.cells[-1] = f"±\xa0{error_text(worst)}" if worst else "none"
+        column.values[-1] = worst
+        columns.append(column)
+    return Table(
+        words("Interval", [*names, "Largest Monte Carlo error"]), *columns, bold=[len(keys) - 1]
+    )
 
 
 def gaps(estimates: Mapping[str, Estimate]) -> list[tuple[str, list[str], str]]:

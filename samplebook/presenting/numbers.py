@@ -107,8 +107,8 @@ def ends(
     return first, second
 
 
-def span(interval: Interval, digits: int | None = None) -> Markdown:
-    low, high = ends(interval, digits)
+def span(interval: Interval, digits: int | None = None, figures: int = 3) -> Markdown:
+    low, high = ends(interval, digits, figures)
     if interval.bounded or low == high:
         return Markdown(f"{low} to {high}" if interval.bounded else ABSENT)
     return Markdown(f"at least {low}" if interval.high is None else f"at most {high}")
@@ -122,4 +122,7 @@ def units_of(units: str, power: int = 1) -> str:
 
 def with_units(text: Markdown, units: str, power: int = 1) -> Markdown:
     units = units_of(units, power)
+    if units in ("$", "£", "€", "¥", "₹") and text[0] != "−":
+        return Markdown(escape(units) + text)
+    units = f"({units})" if "=" in units or units[:1].isdigit() else units
     return Markdown(text + "\xa0" * (units not in ("", "%")) + escape(units))

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from samplebook.analyses.results import Interval
 from samplebook.markup import Markdown, escape
-from samplebook.presenting.numbers import error_text, number, with_error
+from samplebook.presenting.numbers import error_text, number, span, with_error
 from samplebook.presenting.plain import plain
 
 FOLD_ABOVE = 25
@@ -16,12 +17,12 @@ _BLANK = {".": "\u2008", ",": "\u2008", "±": "\u2007\u2008"}
 
 @dataclass(frozen=True)
 class Column:
-    """`cells` are what is printed; the CSV has `values` in full, and `errors` beside them."""
+    """`cells` are what is printed; the CSV has `values` in full, then any `extra` columns."""
 
     header: str
     cells: list[str]
     values: list[Any]
-    errors: list[float | None] | None = None
+    extra: dict[str, list[Any]] = field(default_factory=dict)
     numeric: bool = True
 
 
@@ -82,7 +83,16 @@ def numbers(
         longest = max(margins, key=len).replace("\xa0", ".")
         padded = zip(aligned(texts), margins, strict=True)
         cells = [text + margin + _blank(longest[len(margin) :]) for text, margin in padded]
-    return Column(header, cells, values, spreads if any(spreads) else None)
+    return Column(header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {})
+
+
+def spans(
+    header: str, intervals: Iterable[Interval], digits: int | None, figures: int = 3
+) -> Column:
+    """Intervals as "low to high", with their ends in full in the CSV."""
+    each = list(intervals)
+    column = words(header, (span(interval, digits, figures) for interval in each), numeric=True)
+    return replace(column, extra={"low": [i.low for i in each], "high": [i.high for i in each]})
 
 
 def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> Column:
@@ -122,6 +132,5 @@ class Table:
         for column in self.columns:
             header = plain(escape(column.header))
             named.append((header, column.values))
-            if column.errors:
-                named.append((f"{header}: Monte Carlo error", column.errors))
+            named += [(f"{header}: {name}", values) for name, values in column.extra.items()]
         return to_csv([name for name, _ in named], zip(*(v for _, v in named), strict=True))

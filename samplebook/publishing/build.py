@@ -1,12 +1,14 @@
 """Renders the documents of a project that have changed since it was last built."""
 
 import json
+import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from samplebook.analyses.errors import InputError
 from samplebook.publishing import PACKAGE, TEMPLATES, settings, site
@@ -43,7 +45,12 @@ def build(project: Project, *, hand_in: bool = False) -> Summary:
                     "its words under 'website: description:' in _quarto.yml."
                 )
             document = project.document(name)
-            if hand_in or document.fields.get("draft") != "true":
+            if hand_in or str(document.fields.get("draft")).lower() not in (
+                "true",
+                "yes",
+                "on",
+                "y",
+            ):
                 documents.append(document)
         except InputError as error:
             errors[name] = str(error)
@@ -64,7 +71,7 @@ def build(project: Project, *, hand_in: bool = False) -> Summary:
         from samplebook.publishing.rendering import render
 
         outcome = render(project, stale, formats, hand_in=hand_in)
-        errors, warnings = errors | outcome.errors, outcome.warnings
+        errors, warnings = errors | outcome.errors, outcome.warnings + _dead_links(stale)
         for document in stale:
             if bundle := outcome.bundles.get(document.name):
                 used = inputs[document.name] = [str(p) for p in outcome.inputs[document.name]]
@@ -88,6 +95,15 @@ def build(project: Project, *, hand_in: bool = False) -> Summary:
         unchanged=len(documents) - len(stale),
         removed=len(gone),
     )
+
+
+def _dead_links(documents: Iterable[Document]) -> list[str]:
+    return [
+        f"{document.name}: the link to {target} leads nowhere."
+        for document in documents
+        for target in re.findall(r"\]\(([^/:)\s][^:)\s]*\.qmd)[#)]", document.source)
+        if not (document.path.parent / unquote(target)).exists()
+    ]
 
 
 def written(changes: dict[str, Bundle | None]) -> list[str]:

@@ -1,8 +1,9 @@
 """Finishes a document for Quarto: its studies computed, and its title block made ready."""
 
-import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -16,7 +17,6 @@ from samplebook.publishing.ledger import Card
 from samplebook.publishing.project import has_studies
 
 _PRIVATE = ("student-id", "email")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|today|now|last-modified")
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,14 @@ def title_block(fields: Mapping[str, Any], *, hand_in: bool) -> dict[str, object
         key: str(escape(fields[key])) if hand_in else "" for key in _PRIVATE if key in fields
     }
     # Quarto prints "Invalid Date" for "Autumn term", and reads 03/04/2027 as a day in March.
-    if isinstance(date := fields.get("date"), str) and not _DATE.fullmatch(date):
+    if isinstance(date := fields.get("date"), str) and not _is_date(date):
         changes |= {"date": None, "dateline": date}
     return changes
+
+
+def _is_date(text: str) -> bool:
+    with suppress(ValueError):
+        return text in ("today", "now", "last-modified") or bool(
+            "-" in text and datetime.fromisoformat(text)
+        )
+    return False

@@ -17,6 +17,8 @@ def run(arguments: Sequence[str], build: Callable[[Project], None]) -> int:
     if project is None:
         return subprocess.call([program, *arguments], env=environment)
 
+    # To Quarto, pdf means LaTeX; samplebook's PDFs are set by Typst.
+    arguments = [{"pdf": "typst", "--to=pdf": "--to=typst"}.get(word, word) for word in arguments]
     publishing = arguments[0] == "publish"
     if publishing:
         build(project)

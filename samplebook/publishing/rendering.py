@@ -1,6 +1,7 @@
 """Renders a batch: Python computes each document once, while Quarto typesets the one before."""
 
 import os
+import re
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -106,12 +107,22 @@ def _render(
         errors, warnings = stage.wait()
         outcome.warnings += warnings
         for name, log in errors.items():
-            outcome.errors.setdefault(name, f"Quarto could not render {name}:\n{log}")
+            source = next(document.source for document in documents if document.name == name)
+            outcome.errors.setdefault(
+                name, f"Quarto could not render {name}{_line(source, log)}:\n{log}"
+            )
     for index, document in enumerate(documents):
         if document.name not in outcome.errors:
             manuscript = finished[document.name]
             outcome.bundles[document.name] = _collect(document, manuscript, stages[index % lanes])
             outcome.inputs[document.name] = manuscript.inputs
+
+
+def _line(source: str, log: str) -> str:
+    """Where in the document lies the line of Python that a traceback points at."""
+    pointed = re.search(r"^-+> *\d+ (.+)", log, re.MULTILINE)
+    at = source.find(f"{pointed[1]}\n") if pointed else -1
+    return f", line {len(source[: at + 1].splitlines())}" if at >= 0 else ""
 
 
 def _mapper(lanes: int, cleanup: ExitStack) -> Callable[..., Iterator[Manuscript | str]]:

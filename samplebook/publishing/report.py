@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,11 +48,12 @@ def report(
 
         errors: list[str] = []
         warnings: list[str] = []
-        for source in dict.fromkeys(sources):
+        labels = _labels(sources)
+        for source in labels:
             try:
-                warnings += _draft(root, source, columns, params, fields, errors, len(sources) > 1)
+                warnings += _draft(root, folder, source, labels, columns, params, fields, errors)
             except InputError as error:
-                errors.append(str(error))
+                errors.append(_about(labels[source], error))
         project = Project.find(root)
         typed = tuple(key for key in params if key not in reading.OPTIONS)
         documents = [replace(project.document(name), insisted=typed) for name in project.names()]
@@ -83,6 +85,27 @@ def report(
     return Summary(folder, written(changes), errors, warnings + outcome.warnings, others)
 
 
+def _labels(sources: Sequence[str]) -> dict[str, str]:
+    """What each file is called. Files of one name are numbered, since their folders are private."""
+    labels: dict[str, str] = {}
+    for source in dict.fromkeys(sources):
+        name = "standard input" if source == "-" else Path(source).name
+        alike = sum(Path(other).name == name for other in labels)
+        labels[source] = f"{name} ({alike + 1})" if alike else name
+    return labels
+
+
+def _about(file: str, error: InputError) -> str:
+    return str(error) if str(error).startswith(file) else f"{file}: {error}"
+
+
+def _is_free(name: str, column: str, root: Path, folder: Path) -> bool:
+    """A report that an earlier run left in the folder gives way only to one on the same column."""
+    earlier = folder / "source" / "reports" / f"{name}.qmd"
+    own = scaffold.parameters(earlier.read_text("utf-8", "replace")) if earlier.is_file() else {}
+    return own.get("column", column) == column and not (root / "reports" / f"{name}.qmd").exists()
+
+
 def _explained(errors: Mapping[str, str], documents: int) -> list[str]:
     """The user has no document to look in, so a message names the report, if it is about one."""
     bare = {Path(name).stem: _PLACE.sub("", text) for name, text in errors.items()}
@@ -100,7 +123,10 @@ def read_columns(
     if len(asked) == 1:
         return table, [table.numbers(asked[0]).name]
     if not (columns := list(dict.fromkeys(asked)) or table.default_columns()):
-        raise InputError(f"{table.file} has no column of numbers. Check that it is the right file.")
+        raise InputError(
+            f"{table.file} has no column of numbers. Check that it is the right file, "
+            "and write any times such as 12:30 as numbers of one unit."
+        )
     return table, columns
 
 
@@ -112,12 +138,13 @@ def _named_columns(params: Mapping[str, object]) -> dict[str, list[str]]:
 
 def _draft(
     root: Path,
+    folder: Path,
     source: str,
+    labels: Mapping[str, str],
     asked: Sequence[str],
     params: Mapping[str, object],
     fields: Mapping[str, object],
     errors: list[str],
-    among_others: bool,
 ) -> list[str]:
     """Write a document and a clean CSV for each column. Returns what the user should be told."""
     studied = {key: value for key, value in params.items() if key not in reading.OPTIONS}
@@ -139,21 +166,24 @@ def _draft(
             column = table.numbers(wanted).name
             name = scaffold.numbered(
                 scaffold.slug(f"{stem} {column}" if len(table.names) > 1 else stem),
-                lambda name: not (root / "reports" / f"{name}.qmd").exists(),
+                partial(_is_free, column=column, root=root, folder=folder),
             )
             reading.export(table, [column, *others], root / "reports" / "data" / f"{name}.csv")
         except InputError as error:
-            errors.append(str(error))
+            errors.append(_about(labels[source], error))
             continue
         own = {**fields, "params": {**studied, "data": f"data/{name}.csv", "column": column}}
-        which = [table.file] * among_others + [column] * (len(columns) > 1)
+        which = [labels[source]] * (len(labels) > 1) + [column] * (len(columns) > 1)
         if which and "title" in fields:
             own["title"] = f"{fields['title']}: {escape(', '.join(which))}"
+        elif labels[source] not in (Path(source).name, "standard input"):
+            own["title"] = str(escape(f"{labels[source]}: {column}"))
         (root / "reports" / f"{name}.qmd").write_text(frontmatter.edit(starter, own), "utf-8")
-    if not left_out:
-        return []
-    listed = ", ".join(left_out[:20]) + (", ..." if left_out[20:] else "")
+    passed = [] if asked else [n for n in table.numeric_columns() if n not in (*columns, *others)]
+    reasons = {"as times or identifiers": passed, f"after the first {MOST_COLUMNS}": left_out}
     return [
-        f"{table.file} has {len(columns):,} columns of numbers, and the first {MOST_COLUMNS} were "
-        f"reported. Left out: {listed}. Choose others with --column."
+        f"{labels[source]}: left out {reason}: {', '.join(names[:20])}"
+        f"{', ...' * bool(names[20:])}. Choose any with --column."
+        for reason, names in reasons.items()
+        if names
     ]

@@ -24,7 +24,8 @@ _ASSIGNMENT = re.compile(r"^(\w+) = (['\"].*)$", re.MULTILINE)
 
 def starters() -> dict[str, Path]:
     paths = [*sorted((TEMPLATES / "starters").glob("*.qmd")), *sorted(WORKED.glob("*.qmd"))]
-    return {path.stem: path for path in paths}
+    # The showcase's report on the geyser is the standard starter with a title.
+    return {path.stem: path for path in paths if path.stem != "old-faithful"}
 
 
 def config(title: str) -> str:

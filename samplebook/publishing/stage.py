@@ -155,6 +155,6 @@ def _warnings(log: str, name: str) -> list[str]:
     for line in log.splitlines():
         if started := re.fullmatch(r"\[ *\d+/\d+\] (.+)", line):
             name = started[1]
-        elif warned := re.match(r"\[?WARN(?:ING)?[]:]? *(.+)", line):
+        elif warned := re.match(r"(?:\[?WARN(?:ING)?[]:]?|\(W\)) *(.+)", line):
             found.append(f"{name}: {warned[1]}")
     return found

@@ -8,22 +8,13 @@ import polars as pl
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading.cells import NEAR_NUMBER, is_blank, is_number, kind, shown, tidy
-from samplebook.reading.grid import LINE, Row, Sheet, counted, distinct_names, rows_of
+from samplebook.reading.grid import LINE, Sheet, counted, distinct_names, rows_of
 from samplebook.reading.layout import REMARK, Layout
 from samplebook.reading.numbers import loose_numbers
 from samplebook.reading.options import Options
+from samplebook.reading.totals import ENDS, recurs, totals
 
-_ENDS = 100
-_SUMS = "totals?|totale|totaal|totalt|gesamt|insgesamt|summe|итого|всего|合计|总计|合計|합계"
-_TOTAL = rf"(?i)^\s*(grand |sub[- ]?)?({_SUMS})\s*:?\s*$"
-_SUMMARY = re.compile(
-    rf"((grand |sub[- ]?)?({_SUMS})\b.*|.* total|sum|suma|somme|soma|all|overall|mean|average|avg"
-    r"|median|mode|min(imum)?|max(imum)?|range|count|n|s\.?[de]\.?|sem|st(andar)?d?[. ]*(dev\w*)?"
-    r"|var(iance)?|mittelwert|durchschnitt|moyenne|media|média|promedio|平均)\.? ?[:=]?",
-    re.IGNORECASE,
-)
 _CREDIT = re.compile(r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
-_WHOLE = re.compile(rf"(?i)(all|{_SUMS})\b.*|overall|.* total")
 _PROSE = re.compile(
     r"(?i)\w: |:$| = |^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}"
 )
@@ -55,9 +46,9 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, p
     if not options.lines and frame.height:
         if footer := _footer(frame, layout):
             leave_out("notes below the table", pl.col(LINE) >= footer)
-        for _ in range(2):
-            if frame.height > 2 and (totals := _totals(frame, layout)) is not None:
-                leave_out("totals or other summaries", totals)
+        for _ in range(3):
+            if frame.height > 2 and (found := totals(frame, layout)) is not None:
+                leave_out("totals or other summaries", found)
     if frame.is_empty():
         raise InputError("The file has column names but no rows of data.")
 
@@ -130,7 +121,7 @@ def _headers(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
 
 def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
     """The line at which notes under the table start."""
-    rows = rows_of(frame.tail(_ENDS))
+    rows = rows_of(frame.tail(ENDS))
     wide = sum(any(row.cell(i) for row in rows) for i in range(frame.width - 1)) > 1
     start = None
     for index in range(len(rows) - 1, 0, -1):
@@ -142,12 +133,13 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
         text = " ".join(row.filled)
         # A separator within a note, as in "Source: ONS, 2020", may put a number under a column.
         keyed = row.filled[0].endswith(":") or bool(_CREDIT.match(row.filled[0]))
-        if (2 * values >= len(cells) > 0 and not keyed) or _recurs(frame, row, layout):
+        if (2 * values >= len(cells) > 0 and not keyed) or recurs(frame, row, layout):
             break
         apart = row.line > rows[index - 1].last_line + 1
         prose = bool(_PROSE.search(text))
         if layout.valued:
             odd = not prose and cells and NEAR_NUMBER.fullmatch(cells[0])
+            odd = odd or (cells and not apart and re.match(r"-?\d+[.,]\d+ ", cells[0]))
             lone = len(row.filled) == 1 and (
                 (wide and bool(cells)) or (len(layout.valued) > 2 and prose)
             )
@@ -165,114 +157,13 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
     return start
 
 
-def _label(row: Row) -> tuple[int, str]:
-    """A row's first words, and their position."""
-    return next(((i, cell) for i, cell in enumerate(row.cells) if kind(cell) == "text"), (0, ""))
-
-
-def _recurs(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row's label is a category that other rows have too."""
-    index, label = _label(row)
-    cells = frame[str(index)]
-    return index not in layout.valued and cells.dtype == pl.String and (cells == label).sum() > 1
-
-
-def _totals(frame: pl.DataFrame, layout: Layout) -> pl.Expr | None:
-    """Rows named Total anywhere, and other summaries at the foot of the table."""
-    if not layout.valued:
-        return None
-    tail = rows_of(frame.tail(_ENDS))
-    start = None
-    for row in reversed(tail[1:]):
-        label = _label(row)[1]
-        # "Max" is a name and "Average" a grade; as summaries they come in company.
-        if not _SUMMARY.fullmatch(label) or _recurs(frame, row, layout):
-            break
-        if _summarises(frame, row, layout):
-            start = row.line
-    if start:
-        return pl.col(LINE) >= start
-    ends = [_label(row) for row in rows_of(frame.head(_ENDS)) + tail]
-    named = [str(i) for i, label in ends if re.match(_TOTAL, label)]
-    named = [key for key in named if 2 * frame[key].null_count() < frame.height]
-    if named and 2 * len(named) <= len(ends):
-        return pl.any_horizontal(pl.col(sorted(set(named))).str.contains(_TOTAL))
-    for row in (*rows_of(frame.head(1)), tail[-1]):
-        if _WHOLE.fullmatch(_label(row)[1]) and _is_sum(frame, row, layout):
-            return pl.col(LINE) == row.line
-    if frame.height > 8 and _adds_up(frame, tail, layout):
-        return pl.col(LINE) == tail[-1].line
-    return None
-
-
-def _is_sum(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether one of a row's numbers is the sum of the rest of its column."""
-    with np.errstate(all="ignore"):
-        return any(
-            value and np.isclose(np.nansum(loose_numbers(frame[str(i)])), 2 * value, 1e-9, 0)
-            for i in layout.valued
-            for value in loose_numbers(pl.Series([row.cell(i)]))
-        )
-
-
-def _summarises(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row with a summary's label is one: "Max" may be a pupil, "N" a direction."""
-    index, label = _label(row)
-    if index in layout.valued or re.match(_TOTAL, label) or label[-1] in ":=":
-        return True
-    if label.lower() in ("mean", "average", "avg", "median", "sum", "overall", "variance"):
-        return frame.height > 6 or _matches_statistic(frame, row, layout)
-    return _matches_statistic(frame, row, layout)
-
-
-def _matches_statistic(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row's first number is a statistic of the data above it, as far as it is printed."""
-    index = next((i for i in layout.valued if is_number(row.cell(i))), None)
-    if index is None:
-        return False
-    label = frame[str(_label(row)[0])].cast(pl.String).str.strip_chars()
-    summaries = label.str.contains(f"(?i)^({_SUMMARY.pattern})$").fill_null(False)
-    values = loose_numbers(frame.filter(~summaries)[str(index)])
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
-        return False
-    with np.errstate(all="ignore"):
-        sd = values.std(ddof=1)
-        statistics = [values.sum(), values.mean(), np.median(values), values.min(), values.max()]
-        statistics += [len(values), sd, sd**2, sd / len(values) ** 0.5, np.ptp(values)]
-        decimals = re.search(r"[.,](\d+)$", row.cell(index))
-        step = 10.0 ** -len(decimals[1]) if decimals else 0
-        value = loose_numbers(pl.Series([row.cell(index)]))
-        return bool(np.isclose(statistics, value, rtol=1e-9, atol=step / 2).any())
-
-
-def _adds_up(frame: pl.DataFrame, tail: Sequence[Row], layout: Layout) -> bool:
-    """Whether the last row has no label, and each of its numbers is the sum of its column."""
-    last = tail[-1]
-    columns = [str(i) for i, cell in enumerate(last.cells) if cell]
-    if not columns or not all(map(is_number, last.filled)):
-        return False
-    for key in columns:
-        recent = loose_numbers(frame[key].tail(_ENDS))
-        if (np.abs(recent[:-1]) > recent[-1] / 2).any():
-            return False
-        values = loose_numbers(frame[key])
-        with np.errstate(all="ignore"):
-            if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9, atol=0):
-                return False
-        # A few counts add up by chance.
-        if (values[:-1] > 0).sum() < 8:
-            return False
-    return True
-
-
 def _is_list(cells: pl.DataFrame, layout: Layout, options: Options) -> bool:
     """Whether the rows are one sample with several values to a line."""
     if options.layout:
         return options.layout == "list"
     if len(layout.names) > 1:
         return False
-    rows = [row.cells for row in rows_of(cells.head(_ENDS).with_row_index(LINE))]
+    rows = [row.cells for row in rows_of(cells.head(ENDS).with_row_index(LINE))]
     if not all(is_number(cell) or is_blank(cell) for row in rows for cell in row):
         return False
     if cells.height == 1:

@@ -57,6 +57,13 @@ def separator_of(lines: Sequence[str], options: Options) -> str:
         scores.pop(" ", None)
     best = max(scores, key=lambda mark: scores[mark], default="")
     whole = [line.strip() for line in lines]
+    for line in whole if best == "," and not options.layout else ():
+        parts = line.rstrip(",").split(", ")
+        if len(parts) > 2 and sum("," in part for part in parts) > 1 and all(map(is_number, parts)):
+            raise InputError(
+                f"A line such as {shown(line)} may have commas within and between numbers. "
+                "Put one number on each line, or set -P separator:comma if every comma parts two."
+            )
     for mark in ", ":
         inside = [line for line in whole if mark in line and is_number(line)]
         if best in ("", mark) and inside and len(inside) >= 0.8 * _count(whole, mark):
@@ -105,7 +112,13 @@ def _inside_numbers(lines: Sequence[str], mark: str, options: Options) -> str:
     uneven = any(len(cells) == 1 for cells in parts[:-1])
     # A name may hold the mark too: "Weight, kg", "net price".
     phrase = names and (names[-1].startswith(" ") if mark == "," else uneven or padded)
-    if len(names) == width > 1 and not phrase and not units:
+    # Under "Monthly income", 1 200 is surely two cells only if the first ones all differ.
+    doubtful = (
+        mark == " "
+        and len(numbers) == len(lines) - first > 2
+        and len({p[0] for p in parts}) < len(parts)
+    )
+    if len(names) == width > 1 and not phrase and not units and not doubtful:
         return mark
     if units or padded or uneven or (len(names) == 1 and width <= 2):
         return ""

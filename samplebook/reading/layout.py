@@ -17,6 +17,7 @@ from samplebook.reading.cells import (
     kind,
     tidy,
 )
+from samplebook.reading.doubts import refuse_doubtful
 from samplebook.reading.grid import Row, commonest
 from samplebook.reading.options import Options
 
@@ -25,6 +26,12 @@ REMARK = r"(#+|//|%)(\s.*)?|#[#=-].*|```.*|sep=.?"
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*|:-+:?|-+:")
 _FIELD_WIDTH = re.compile(r"\d+[sdn]")
 _BRACKETED = re.compile(r"(?:in )?[(\[](.*)[)\]]|in (.*)")
+_NO_RESULT = re.compile(
+    r"(?i)abs(ent)?|dn[fs]|ds?q|tb[acd]|pending|refused|unknown|sick|ill|excused|skipped|failed"
+    r"|withdr[ae]wn?|void|invalid|bdl|trace|not \w+|no (data|result|answer|show)"
+)
+_MISTYPED = re.compile(r"[<>~≤≥] ?[\d.,]+|(?=.*\d)[\dlIOo]*[.,][\dlIOo.,]+")
+_LABEL_NAME = re.compile(r"(?i)name|subject|student|participant|patient|sample|item|id|group")
 _YEAR = re.compile(r"(19|20)\d\d")
 _CODE = re.compile(r"(19|20)\d\d|0\d+")  # A year, or digits that no measurement starts with.
 
@@ -62,6 +69,8 @@ def find_layout(
         rows = [row for row in rows if row.line < options.lines.stop]
     if not rows:
         raise InputError("The file holds no data.")
+    if options.header is None and options.lines is None:
+        refuse_doubtful(rows)
     finder = _Finder(rows, options, separator)
     header, first = finder.header_and_start()
     if header is None and options.header is None:
@@ -238,7 +247,7 @@ class _Finder:
         while len(block) > 1 and self._is_spoilt(block[-1]):
             block.pop()
         header = self._best(block)
-        if self.used == 1 and re.fullmatch(r"[<>~≤≥] ?[\d.,]+", header.filled[0]):
+        if self.used == 1 and _MISTYPED.fullmatch(header.filled[0]):
             return None, header.line
         # Under the names, a lone word where a value belongs is an odd cell, not a heading.
         odd = (row for row in block if row.line > header.line and self._is_odd(row))
@@ -296,7 +305,8 @@ class _Finder:
         words = self._words(row)
         mixed = any(kind(row.cell(i)) == "number" for i in self.valued) and not self._years(row)
         near = len(words) == 1 and NEAR_NUMBER.fullmatch(words[0]) and "=" not in words[0]
-        return bool(mixed or near or self._recurs(row)) and not self.is_units(row)
+        excuse = len(words) == 1 and _NO_RESULT.fullmatch(words[0])
+        return bool(mixed or near or excuse or self._recurs(row)) and not self.is_units(row)
 
     def _is_odd(self, row: Row) -> bool:
         return len(set(self._words(row))) == 1 and not self.is_units(row) and not _is_wordy(row)
@@ -347,7 +357,12 @@ class _Finder:
         # Doses or ages, rising over columns of fractions and beside the name of a label column.
         levels = len(numbers) == len(cells) > 1 and all(a < b for a, b in pairwise(numbers))
         pointed = [re.search("[.,]", other.cell(i)) for other in below for i in cells]
-        levels &= len(below) > 2 and 5 * sum(map(bool, pointed)) > 4 * len(pointed)
+        plain = len(below) > 2 and 5 * sum(map(bool, pointed)) > 4 * len(pointed)
+        levels &= (
+            plain
+            or (counts and numbers[:3] == [1, 2, 3])
+            or bool(_LABEL_NAME.fullmatch(row.cell(0)))
+        )
         if levels and not full and self._labels(row) and not self._recurs(row):
             return True
         return (

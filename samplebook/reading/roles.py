@@ -10,13 +10,15 @@ from samplebook.reading.cells import kind
 from samplebook.reading.numbers import loose_numbers, numeric_share, sample
 from samplebook.reading.options import Options
 
+# "Birth year" is a year, but "cost per year" and "lines of code" are measurements.
+_QUALIFIED = r"(?!.*\b(of|on|per|to|since|by|a)\b)(.* )?"
 _IDENTIFIER = re.compile(
-    r"(.* )?(id|uuid|zip|zipcode|postcode|fips|phone|code|cd)|id .*|.+ (no|nr)"
+    rf"{_QUALIFIED}(id|uuid|zip|zipcode|postcode|fips|phone|code)|id .*|.+ (no|nr|cd)"
     r"|#|no|nr|idx|row ?(names?|number)?|unnamed 0"
 )
 _COUNTER = re.compile(r"index|obs|observation|subject|participant|patient|case|record|column 1")
-_YEAR = re.compile(r"(.* )?(year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|год|年)")
-_CALENDAR = re.compile(r"(.* )?(date|datum|fecha|datetime|timestamp|yyyymm(dd)?)|date .*")
+_YEAR = re.compile(rf"{_QUALIFIED}(year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|год|年)")
+_CALENDAR = re.compile(rf"{_QUALIFIED}(date|datum|fecha|datetime|timestamp|yyyymm(dd)?)|date .*")
 _PERIOD = {"month": 12, "mm": 12, "mo": 12, "quarter": 4, "day": 31, "dd": 31}
 _CLOCK = re.compile(r"t|(time|zeit)( .{1,4})?|period|month|quarter|week|day|hour")
 _DATES = (

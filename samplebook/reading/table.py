@@ -120,8 +120,11 @@ class Table:
 
     def default_columns(self) -> list[str]:
         """The numeric columns, less times, row numbers and identifiers if any other remains."""
-        numeric = [name for name, role in self._roles.items() if role.numeric]
+        numeric = self.numeric_columns()
         return [name for name in numeric if self._roles[name].is_measurement()] or numeric
+
+    def numeric_columns(self) -> list[str]:
+        return [name for name, role in self._roles.items() if role.numeric]
 
     def in_time_order(self) -> bool:
         """Whether a column of dates, times or years runs in order, forwards or backwards."""

@@ -136,7 +136,12 @@ $definitions.typ()$
 
   set table(inset: (x: 0.8em, y: 0.36em), stroke: none)
   set table.hline(stroke: 0.4pt)
-  show table: set text(size: 0.9 * size, hyphenate: false, kerning: false)
+  show table: set text(size: 0.9 * size, hyphenate: false)
+  // Kerning would shift aligned digits. Typst crashes if it is off for right-to-left words.
+  show table: it => {
+    show regex("[0-9][0-9.,]*"): set text(kerning: false)
+    it
+  }
   show table: set par(justify: false, leading: 0.45em)
   show table: ruled
   show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)

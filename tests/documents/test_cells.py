@@ -113,6 +113,9 @@ def test_a_tables_csv_has_the_full_values(render):
     assert [row["Statistic"] for row in rows] == ["Mean"] * 4
     assert float(rows[0]["Ideal MSE"]) == pytest.approx(14 / 9, rel=1e-14)
     assert float(rows[0]["MSE: Monte Carlo error"]) > 0
+    table = render(cell("summary"), "data: b.csv").files["summary-intervals.csv"]
+    [row] = csv.DictReader(io.StringIO(table.decode()))
+    assert float(row["z interval: low"]) == pytest.approx(3 - 1.959964 * (7 / 3) ** 0.5, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +148,10 @@ def test_the_code_appendix_is_the_installed_source(render):
     text = render(cell("ecdf") + cell("code")).markdown
     assert "return sqrt(log(2 / (1 - level)) / (2 * n))" in text
     assert "def indices" not in text
+    text = render(cell("bootstrap\nstatistic: median\nintervals: bca") + cell("code")).markdown
+    for name in ("indices", "quantile", "acceleration", "equal_tail_ranks"):
+        assert f"def {name}(" in text
+    assert "def studentized" not in text
 
 
 @pytest.mark.parametrize(

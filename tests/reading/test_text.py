@@ -12,6 +12,10 @@ from samplebook.reading import read
 
 X = [1.5, 2.25, 30]
 KINDS = {
+    "named sums": "g,h,x\nN,a,1.5\nN,b,2.25\nN Total,,3.75\nS,c,30\nS Total,,30\nTotal,,33.75\n",
+    "summaries in words": "g,x\na,1.5\nb,2.25\nc,30\nClass average,11.25\nHighest,30\nLowest,1.5\n",
+    "an unlabelled mean": "g,x\na,1.5\nb,2.25\nc,30\n\n,11.25\n",
+    "a name that mentions a summary": "g,x\na,1.5\nb,2.25\nMean Streets,30\n",
     "a split note": "year,x\n2001,1.5\n2002,2.25\n2003,30\nSource: ONS, 2020\n",
     "a total at the top": "g,x\nAll sites,33.75\na,1.5\nb,2.25\nc,30\n",
     "a name that starts like a total": "g,x\nAll Saints,1.5\nb,2.25\nc,30\n",
@@ -271,3 +275,41 @@ def test_three_digits_after_a_point_among_semicolons_are_ambiguous(opened):
     with pytest.raises(InputError, match="decimal"):
         opened(text).numbers("sales")
     assert_array_equal(opened(text, decimal="comma").numbers("sales").values, [1234, 12500])
+
+
+@pytest.mark.parametrize("header", ["Name,1,2,3", "subject,10,20,50"])
+def test_numbers_as_names_over_whole_numbers(opened, header):
+    assert_array_equal(
+        opened(f"{header}\na,12,9,14\nb,7,8,3\nc,5,5,6\n").numbers(4).values, [14, 3, 6]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,score\nAnn,absent\nb,1.5\nc,2\nd,4\n", "Line 2 has 'absent'"),
+        ("score\nDNF\n1.5\n2\n4\n", "Line 2 has 'DNF'"),
+        ("l2.5\n13.1\n11.8\n14.2\n", "Line 1 has 'l2.5'"),
+        ("x\n13.1\n11.8\n14.2\n12.2 (estimated by eye, as the scale was broken)\n", "Line 5 has"),
+        ("Weights\n- 12.5\n- 13.1\n- 11.8\n", "bullet"),
+        ("1,200, 1,350, 980, 2,100\n", "within and between"),
+        ("Monthly income\n1 200\n1 350\n2 100\n", "one number or several"),
+        ("Scores: 12, 13, 11, 14\n15, 16, 12, 18\n", "before a list"),
+        ("x <- c(12.5, 13, 11, 14)\n", "before a list"),
+        ("0\n12.5\n13.1\n11.8\n14.2\n12.9\n", "header:1"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_no_column_named(opened, text, message):
+    def read_all():
+        table = opened(text)
+        return [table.numbers(name) for name in table.default_columns()]
+
+    with pytest.raises(InputError, match=message):
+        read_all()
+
+
+def test_measurements_named_like_identifiers_are_reported(opened):
+    table = opened(
+        "lines of code,cost per year,Cd,zip code\n12,1200,3,10115\n8,1900,9,20095\n9,1500,4,80331\n"
+    )
+    assert table.default_columns() == ["lines of code", "cost per year", "Cd"]
