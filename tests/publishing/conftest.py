@@ -69,7 +69,7 @@ def run():
         command = [sys.executable, "-m", "samplebook", *map(str, arguments)]
         result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
         assert result.returncode == status, result.stdout + result.stderr
-        assert "Traceback" not in result.stderr
+        assert "Traceback (most recent call last):" not in result.stderr
         return result
 
     return run

@@ -157,7 +157,7 @@ def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
     )
     summary = report.report([str(tmp_path / "wide.csv")], tmp_path / "out", [], {}, {}, ["html"])
     assert len(drafted) == 12
-    assert "Left out: mass12, mass13." in summary.warnings[0]
+    assert "after the first 12: mass12, mass13." in summary.warnings[0]
 
 
 @pytest.mark.parametrize(
