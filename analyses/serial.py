@@ -39,7 +39,7 @@ def tamed(x: Floats) -> Floats:
 def correlated(x: Floats) -> bool:
     """Clear serial correlation, at lag 1 or summed over the first few lags (a slow drift).
 
-    Together the tests flag under 1% of independent samples. In a long series, a correlation too
+    Together the tests flag about 1% of independent samples. In a long series, a correlation too
     small to move an interval is not flagged.
     """
     n = x.size

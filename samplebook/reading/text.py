@@ -4,15 +4,17 @@ import io
 import mmap
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samplebook.analyses.draws import mapped
 from samplebook.analyses.errors import InputError
 from samplebook.reading import dialect, limits
 from samplebook.reading.body import sheet_of
@@ -27,24 +29,28 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Each further candidate is one more wrong guess for a short file with a single accent.
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _LARGE = 500_000
-_PIECE = 1 << 21
+_PIECE = 1 << 22
 _ALIGNED_BYTES = 20_000_000
 _PLAIN = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
 
 
-def pieces(data: Content) -> Iterator[NDArray[np.uint8]]:
-    """The bytes, a piece at a time, without leaving a whole mapped file in memory."""
+def _scan(data: Content, measure: Callable[[NDArray[np.uint8]], Any]) -> int:
+    """The sum of a measure of each piece of the bytes, without keeping a mapped file in memory."""
     codes = np.frombuffer(data, np.uint8)
-    for start in range(0, len(codes), _PIECE):
-        yield codes[start : start + _PIECE]
+
+    def one(start: int) -> int:
+        value = int(measure(codes[start : start + _PIECE]))
         if sys.platform != "win32" and isinstance(data, mmap.mmap):
             data.madvise(mmap.MADV_DONTNEED, start, _PIECE)
+        return value
+
+    return sum(mapped(one, range(0, len(codes), _PIECE)))
 
 
 def decoded(data: Content, encoding: str | None) -> Content:
     """The text in UTF-8, with lines that end in LF or CRLF."""
     # ASCII and UTF-8 stay as they are: copying a large file takes as long as parsing it.
-    if encoding or any(piece.max() > 127 for piece in pieces(data)) or b"\0" in data[:_LARGE]:
+    if encoding or _scan(data, lambda piece: piece.max() > 127) or b"\0" in data[:_LARGE]:
         found = encoding or _detected(bytes(data))
         if encoding or found != "utf-8" or data.find(b"\0") >= 0:
             text = str(data, found, "replace").removeprefix("\ufeff").replace("\0", "")
@@ -96,7 +102,7 @@ def read_text(data: Content, path: Path | None, options: Options) -> Sheet:
 
 
 def _count(data: Content, character: str) -> int:
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces(data))
+    return _scan(data, lambda piece: np.count_nonzero(piece == ord(character)))
 
 
 def _lines(data: Content) -> Iterator[str]:
