@@ -144,6 +144,15 @@ class Summed(Batch):
         self.totals = totals
 
 
+def _row_dots(a: Floats, b: Floats) -> Floats:
+    """In short runs: BLAS would split a long one among threads, and so vary the last digits."""
+    rows, n = a.shape
+    runs = -(-n // 600)
+    whole = n - n % runs
+    dots: Floats = np.vecdot(*(x[:, :whole].reshape(rows, runs, -1) for x in (a, b))).sum(axis=1)
+    return dots + np.einsum("ij,ij->i", a[:, whole:], b[:, whole:]) if whole < n else dots
+
+
 class Drawn(Batch):
     """Samples written out in rows: the source at these indices, or the source itself."""
 
@@ -187,12 +196,9 @@ class Drawn(Batch):
         return self._products[powers]
 
     def _total(self, powers: Powers) -> Floats:
-        # einsum, unlike BLAS, adds in one order however many threads there are.
-        total: Floats = (
-            np.einsum("ij->i", self._product(powers))
-            if sum(powers) <= 2
-            else np.einsum("ij,ij->i", *self._halves(powers))
-        )
+        if sum(powers) > 1:
+            return _row_dots(*self._halves(powers))
+        total: Floats = np.einsum("ij->i", self._product(powers))
         return total
 
     def order(self, rank: Any) -> Floats:

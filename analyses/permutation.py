@@ -26,30 +26,29 @@ class Test:
     differences: Floats = internal()
 
 
-def _splits(n: int, first: int) -> Ints:
-    """Every way to put `first` of n rows in front."""
+def _splits(n: int, first: int) -> list[Ints]:
+    """Every way to deal n rows to two groups, `first` of them to the first."""
     size = min(first, n - first)
     picked = np.fromiter(chain.from_iterable(combinations(range(n), size)), np.intp)
     behind = np.full((comb(n, size), n), size == first)
     np.put_along_axis(behind, picked.reshape(-1, size), size != first, axis=1)
-    return np.argsort(behind, axis=1, kind="stable")
+    return np.hsplit(np.argsort(behind, axis=1, kind="stable"), [first])
 
 
-def _random_splits(rng: Generator, rows: int, n: int, first: int) -> Ints:
+def _random_splits(rng: Generator, rows: int, keep: int, n: int, first: int) -> list[Ints]:
     """Random keys carry each row's number in their low bits, so a partition deals the rows."""
     mask = np.uint64((1 << n.bit_length()) - 1)
-    keys = rng.bit_generator.random_raw((rows, n))
+    keys = rng.bit_generator.random_raw((rows, n))[:keep]
     keys &= ~mask
     keys |= np.arange(n, dtype=np.uint64)
     keys.partition(first, axis=1)
-    keys &= mask
-    return keys.view(np.int64)
+    return [(part & mask).view(np.int64) for part in np.hsplit(keys, [first])]
 
 
-def _swapped(swap: Ints) -> Ints:
+def _swapped(swap: Ints) -> list[Ints]:
     """Rows of both columns, end to end, with the two values of some pairs exchanged."""
     n = swap.shape[1]
-    return np.hstack([np.arange(n) + n * swap, np.arange(n) + n * (1 - swap)])
+    return [np.arange(n) + n * swap, np.arange(n) + n * (1 - swap)]
 
 
 def permutation_test(
@@ -64,8 +63,8 @@ def permutation_test(
     """`pooled` holds the first group's rows, then the second's."""
     n = pooled.columns[0].size
 
-    def difference(index: Ints) -> Floats:
-        a, b = (Drawn(pooled, np.ascontiguousarray(part)) for part in np.hsplit(index, [first]))
+    def difference(groups: list[Ints]) -> Floats:
+        a, b = (Drawn(pooled, index) for index in groups)
         with np.errstate(all="ignore"):
             return statistic.value(a) - statistic.value(b)
 
@@ -79,7 +78,7 @@ def permutation_test(
             lambda rng, rows, keep: difference(
                 _swapped(indices(rng, 2, rows, first)[:keep])
                 if paired
-                else _random_splits(rng, rows, n, first)[:keep]
+                else _random_splits(rng, rows, keep, n, first)
             ),
             count,
             n,
@@ -87,7 +86,7 @@ def permutation_test(
             parallel=statistic.parallel,
         )
     differences = differences[np.isfinite(differences)]
-    observed = difference(np.arange(n)[None])[0]
+    observed = difference(np.hsplit(np.arange(n)[None], [first]))[0]
     if not (np.isfinite(observed) and differences.size):
         return Test(None, 0.0, differences.size, exact, differences)
     sides: dict[str, Callable[[Floats], Floats]] = {"greater": np.positive, "less": np.negative}

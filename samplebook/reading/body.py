@@ -47,8 +47,9 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, p
         if footer := _footer(frame, layout):
             leave_out("notes below the table", pl.col(LINE) >= footer)
         for _ in range(3):
-            if frame.height > 2 and (found := totals(frame, layout)) is not None:
-                leave_out("totals or other summaries", found)
+            if frame.height < 3 or (found := totals(frame, layout)) is None:
+                break
+            leave_out("totals or other summaries", found)
     if frame.is_empty():
         raise InputError("The file has column names but no rows of data.")
 
