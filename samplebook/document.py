@@ -154,7 +154,11 @@ def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -
     markdown = source
     for piece in reversed(ours):
         text = texts[piece] if piece.inline else indent(f"\n{texts[piece]}\n", piece.indent)
-        markdown = markdown[: piece.start] + text + markdown[piece.end :]
+        # A line that comes to nothing must not turn into a break between paragraphs.
+        blank = (
+            not text and source[piece.start - 1 : piece.start] == source[piece.end :][:1] == "\n"
+        )
+        markdown = markdown[: piece.start] + text + markdown[piece.end + blank :]
     picture, alt = _picture(sections)
     return Expanded(
         markdown=markdown,

@@ -180,3 +180,7 @@ def test_the_code_appendix_is_the_installed_source(render):
 def test_an_error_names_the_place_and_the_fix(render, source, overrides, message):
     with pytest.raises(InputError, match=message):
         render(source, **overrides)
+
+
+def test_a_value_that_comes_to_nothing_leaves_its_paragraph_whole(render):
+    assert body(render('One.\n`{study} "Few." if summary.n < 3 else ""`\nTwo.')) == "One.\nTwo."
