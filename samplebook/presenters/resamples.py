@@ -1,4 +1,4 @@
-"""The sample and a few resamples, one above another."""
+"""The sample and a few resamples, on one scale."""
 
 from functools import partial
 from typing import Any
@@ -37,7 +37,7 @@ def _table(r: Resamples, look: Look) -> Table:
 
 
 def _figure(r: Resamples, canvas: Canvas) -> None:
-    panels = canvas.panels(len(r.rows), columns=1, height=0.55)
+    panels = canvas.panels(len(r.rows), columns=2, height=0.65)
     over, top = bulk(r.sample.sorted), 0.0
     for axes, row in zip(panels, r.rows, strict=True):
         top = max(
@@ -50,7 +50,8 @@ def _figure(r: Resamples, canvas: Canvas) -> None:
         axes.set(title=_name(row), ylabel="Count")
     for axes in panels:
         axes.set_ylim(0, 1.1 * top)
-    panels[-1].set_xlabel(marks.variable(r.sample))
+    for axes in panels[-2:]:
+        axes.set_xlabel(marks.variable(r.sample))
 
 
 def present(r: Resamples, look: Look) -> Parts:
