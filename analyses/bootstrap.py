@@ -8,12 +8,13 @@ from msgspec import Meta
 
 from .draws import check_draws
 from .inference import Inference, enough
+from .inputs import About, Data, sample_of
 from .intervals import METHODS
 from .options import Formula, Level, QuantileMethod, Resamples, Statistics, listed
 from .replicates import Replicates, Simulated
 from .resampling import replicate
 from .results import Caution, Interval, Named, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import BlockLength, Family, Noise, Scheme, SchemeName
 from .statistics import Statistic, chosen, define
 from .theory import truth_of

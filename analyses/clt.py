@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Meta
 from scipy import special
 
+from .inputs import Data
 from .intervals import z_value
 from .options import TRIALS, Count, PopulationName, Trials, listed
 from .replicates import Simulated
 from .results import Floats, Result, defined, internal
-from .sample import Data
 from .trials import Experiment, Setting
 
 Sizes: TypeAlias = Annotated[

@@ -15,12 +15,13 @@ from .classical import around
 from .columns import columns_of
 from .errors import InputError
 from .inference import Inference, doubt, none
+from .inputs import About, Data, sample_of
 from .options import By, Level, OneStatistic, QuantileMethod, Resamples
 from .permutation import Test, permutation_test
 from .replicates import Replicates
 from .resampling import default_count
 from .results import Caution, Interval, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import Scheme, freedom
 from .statistics import Statistic, define
 

@@ -15,6 +15,7 @@ from .draws import check_draws, mapped, simulate
 from .errors import InputError
 from .estimates import quantile
 from .inference import Inference
+from .inputs import Data
 from .intervals import METHODS, t_value, tails, z_value
 from .options import (
     RESAMPLES,
@@ -33,7 +34,7 @@ from .populations import Population
 from .replicates import Simulated
 from .resampling import is_small, small_counts
 from .results import Floats, Result, internal
-from .sample import Data, Sample
+from .sample import Sample
 from .statistics import Statistic
 from .theory import target_of
 from .trials import Experiment, Setting

@@ -8,10 +8,11 @@ import numpy as np
 from msgspec import Meta
 
 from .errors import InputError
+from .inputs import About, Data, sample_of
 from .kernels import KERNELS, Kernel, KernelName, estimate, pooled
 from .options import Points, Positive, listed
 from .results import Floats, Named, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .smoothing import PointMass, Smoothing
 
 RULES = ("sheather-jones", "silverman", "scott", "cross-validation")

@@ -8,11 +8,12 @@ import numpy as np
 
 from .cautions import cautions
 from .columns import columns_of
+from .inputs import About, Data, sample_of
 from .intervals import z_value
 from .options import By, Level, Points, listed
 from .populations import Population
 from .results import Caution, Floats, Result, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 
 
 def dkw_half_width(n: int, level: float) -> float:

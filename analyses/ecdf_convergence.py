@@ -12,11 +12,11 @@ from .clt import Sizes
 from .draws import simulate
 from .ecdf import dkw_half_width, largest_gap
 from .errors import InputError
+from .inputs import Data
 from .options import MAX_ROWS, Count, Level, PopulationName, Trials, listed
 from .populations import Population
 from .replicates import Simulated
 from .results import Floats, Result, internal
-from .sample import Data
 from .trials import Experiment, Setting
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from .bootstrap import Which
 from .cautions import heavy_tail
 from .errors import InputError
+from .inputs import Data
 from .intervals import z_value
 from .options import TRIALS, Level, PopulationName, QuantileMethod, Size, Statistics, Target, Trials
 from .populations import Population
 from .replicates import Simulated, mean_error
 from .results import Floats, Result, internal
-from .sample import Data
 from .statistics import Statistic, chosen
 from .theory import sampling_moments, target_of
 from .trials import Experiment, Setting

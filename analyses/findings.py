@@ -5,10 +5,11 @@ from typing import Unpack
 
 from .density import density
 from .inference import Inference
+from .inputs import About, Data, sample_of
 from .options import Level, QuantileMethod, Resamples
 from .resampling import replicate
 from .results import Caution, Interval, Result, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import Scheme
 from .smoothing import PointMass
 from .statistics import define

@@ -11,12 +11,12 @@ from numpy.random import Generator
 from .bins import round_step
 from .draws import check_draws, simulate
 from .errors import InputError
+from .inputs import Data
 from .kernels import KERNELS, Kernel, OneKernel, estimate
 from .options import Finite, PopulationName, Positive, Size, Trials, listed
 from .populations import Population
 from .replicates import Simulated, mean_error
 from .results import Floats, Result, internal
-from .sample import Data
 from .trials import Experiment, Setting
 
 MAX_GRID = 5_000

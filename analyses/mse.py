@@ -9,11 +9,12 @@ from msgspec import Meta
 
 from .cautions import cautions
 from .inference import Inference
+from .inputs import About, Data, sample_of
 from .options import Formula, QuantileMethod, Repeats, Statistics, listed
 from .replicates import Simulated
 from .resampling import default_count, replicate
 from .results import Caution, Floats, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import Scheme
 from .statistics import Statistic, chosen, define
 

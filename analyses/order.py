@@ -8,11 +8,11 @@ from msgspec import Meta
 from scipy import special
 
 from .errors import InputError
+from .inputs import Data
 from .options import TRIALS, Count, Points, PopulationName, Size, Trials, listed
 from .populations import Population
 from .replicates import Simulated
 from .results import Floats, Result, internal
-from .sample import Data
 from .theory import order_cdf, sampling_moments
 from .trials import Experiment, Setting
 

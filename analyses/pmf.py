@@ -8,9 +8,10 @@ from msgspec import Meta
 
 from .bins import edges_of, up_to_edges
 from .errors import InputError
+from .inputs import About, Data, sample_of
 from .options import MAX_BINS, Bins, Finite, Span, Width
 from .results import Floats, Ints, Result, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,11 @@ class Distribution(Population):
             raise InputError(f"{name} has impossible parameters. Check their order and signs.")
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return np.asarray(self._frozen.rvs(size=shape, random_state=rng), dtype=np.float64)
+        try:
+            with np.errstate(all="ignore"):
+                return np.asarray(self._frozen.rvs(size=shape, random_state=rng), dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"{self.name} cannot be drawn from. Use milder parameters.") from None
 
     def cdf(self, x: Any) -> Floats:
         with np.errstate(all="ignore"):
@@ -218,6 +222,11 @@ def _scipy_family(name: str) -> Any:
     return found
 
 
+def _whole(value: float) -> float:
+    """scipy draws only if a count, such as a binomial's n, is an int."""
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
 def _distribution(name: str, given: list[float], named: dict[str, float]) -> Distribution:
     ours = _families().get(name)
     family: Any = ours or _scipy_family(name)
@@ -225,7 +234,8 @@ def _distribution(name: str, given: list[float], named: dict[str, float]) -> Dis
     text = f"{name}({', '.join(arguments)})"
     try:
         with np.errstate(all="ignore"):
-            return Distribution(text, family(*given, **named))
+            frozen = family(*map(_whole, given), **{k: _whole(v) for k, v in named.items()})
+            return Distribution(text, frozen)
     except (TypeError, ArithmeticError):
         form = inspect.signature(ours) if ours else f"({family.shapes or 'loc, scale'})"
         raise InputError(f"{text} has the wrong parameters. Write it as {name}{form}.") from None

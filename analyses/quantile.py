@@ -8,10 +8,11 @@ from msgspec import Meta
 from .cautions import cautions
 from .classical import between_ranks, equal_tail_ranks, rank_coverage
 from .inference import Inference
+from .inputs import About, Data, sample_of
 from .options import Level, QuantileMethod, Ranks, Share, listed
 from .resampling import replicate
 from .results import Caution, Interval, Result, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import Scheme
 from .statistics import define
 from .theory import truth_of

@@ -17,12 +17,13 @@ from .columns import Column, columns_of
 from .draws import indices, simulate
 from .errors import InputError, unknown
 from .inference import doubt, none
+from .inputs import About, Data, sample_of
 from .least_squares import Fit
 from .options import COLUMN, RESAMPLES, Level, Resamples, listed
 from .replicates import Replicates
 from .resampling import STREAM
 from .results import Caution, Floats, Interval, Named, Result, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .schemes import block_indices
 from .serial import blocks
 

@@ -7,10 +7,11 @@ from msgspec import Meta
 
 from .bootstrap import Which
 from .errors import InputError
+from .inputs import About, Data, sample_of
 from .options import QuantileMethod, Statistics
 from .resampling import first_resamples
 from .results import Floats, Named, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .statistics import Statistic, chosen, define
 
 

@@ -136,7 +136,8 @@ def define(formula: Formula, sample: Sample, method: str = "linear") -> Statisti
         return formulas.evaluate(tree, lambda node: known[terms[node].name] if node in terms else n)
 
     def value(batch: Batch) -> Floats:
-        return np.asarray(combine(batch.n, *(term.value(batch) for term in distinct.values())))
+        values = combine(batch.n, *(term.value(batch) for term in distinct.values()))
+        return np.where(np.abs(values) < 1e150, values, np.nan)  # Its square must be finite.
 
     first, *others = distinct.values()
 

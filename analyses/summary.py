@@ -8,10 +8,11 @@ from msgspec import Meta
 
 from .cautions import cautions
 from .classical import around
+from .inputs import About, Data, sample_of
 from .intervals import t_value, z_value
 from .options import QuantileMethod, Share, listed
 from .results import Caution, Interval, Named, Result, defined, internal
-from .sample import About, Data, Sample, sample_of
+from .sample import Sample
 from .statistics import define
 from .theory import quantity
 

@@ -10,10 +10,11 @@ from numpy.random import Generator
 
 from .batches import Drawn
 from .draws import generator, simulate
+from .inputs import About, Data, resolve
 from .options import SEED, Formula, PopulationName, Seed, Weights
 from .populations import Population
 from .results import Floats
-from .sample import About, Data, Sample, resolve
+from .sample import Sample
 from .statistics import Statistic, define
 
 STREAM = 4

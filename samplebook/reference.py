@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_type_hints
 
 from samplebook.analyses.estimates import ESTIMATORS
-from samplebook.analyses.sample import About
+from samplebook.analyses.inputs import About
 from samplebook.analyses.trials import Setting
 from samplebook.definitions import Option, options_of
 from samplebook.markup import Markdown

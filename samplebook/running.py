@@ -9,9 +9,10 @@ import numpy as np
 
 from samplebook.analyses.columns import Column, Order
 from samplebook.analyses.errors import InputError, unknown
+from samplebook.analyses.inputs import About, sample_of
 from samplebook.analyses.options import listed
 from samplebook.analyses.results import Result
-from samplebook.analyses.sample import About, Sample, sample_of
+from samplebook.analyses.sample import Sample
 from samplebook.definitions import check
 from samplebook.studies import Study
 

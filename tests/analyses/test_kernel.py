@@ -9,8 +9,8 @@ from scipy import signal, stats
 
 from samplebook.analyses.batches import Counted, Drawn
 from samplebook.analyses.draws import generator, indices
+from samplebook.analyses.inputs import sample_of
 from samplebook.analyses.modes import tally
-from samplebook.analyses.sample import sample_of
 from samplebook.analyses.serial import autocorrelation
 from samplebook.analyses.statistics import define
 

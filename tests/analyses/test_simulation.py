@@ -27,6 +27,7 @@ MIXTURE = [f"normal({mean}, 1)" for mean in (0, 3, 6, 9)]
             },
         ),
         ("exponential(1, shift=3)", 10, "min", {"mean - 1": (0, 0.1), "min - 1/n": (0, 0.01)}),
+        ("binomial(10, 0.3)", 7, 3, {"mean": (0, 0.3)}),
         ("poisson(4)", 20, "mean", {"mean": (0, 0.2)}),
         ("normal(0, 2)", 5, "variance", {"variance": (0, 8), "plugin_variance": (-0.8, 5.12)}),
         ("integers(1, 2)", 2, "max", {"max": (-1 / 4, 3 / 16)}),

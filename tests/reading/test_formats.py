@@ -9,6 +9,7 @@ from math import nan
 
 import polars as pl
 import pytest
+import xlwt
 from numpy.testing import assert_array_equal
 
 from samplebook.analyses.errors import InputError
@@ -119,3 +120,15 @@ def test_parquet(opened):
 def test_other_formats_are_named(opened, content, message):
     with pytest.raises(InputError, match=message):
         opened(content)
+
+
+def test_an_old_excel_workbook(opened):
+    book, stream = xlwt.Workbook(), io.BytesIO()
+    book.add_sheet("About").write(0, 0, "Trial 7")
+    sheet = book.add_sheet("Results")
+    for row, cells in enumerate([["Weights"], [], ["g", "x"], ["a", 1.5], ["b", "n/a"], ["c", 30]]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell)
+    book.save(stream)
+    table = opened(stream.getvalue(), "old.xls", wanted=["x"])
+    assert_array_equal(table.numbers("x").values, [1.5, float("nan"), 30])
