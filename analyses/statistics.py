@@ -83,7 +83,7 @@ class Statistic:
         points = np.array([0, 1, -2.7, 13.1])
         with np.errstate(all="ignore"):
             y = self.combine(n, points)
-            straight = np.isfinite(y).all() and np.allclose(
+            straight = np.abs(y).max() < 1e70 and np.allclose(
                 y, y[0] + (y[1] - y[0]) * points, 1e-12, 0
             )
         return (float(y[0]), float(y[1] - y[0])) if straight else None
