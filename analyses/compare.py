@@ -36,9 +36,10 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Compare(Estimate, Test, Result):
-    """The first group minus the second."""
+    """The first group minus the second. `ideal_se` is None where it has no closed form."""
 
     statistic: str
+    ideal_se: float | None
     groups: tuple[Group, Group]
     paired: bool
     alternative: str
@@ -198,9 +199,10 @@ def compare(
         gaps = replace(parts[0], columns=(parts[0].x - parts[1].x,), by_rows=False)
         one = replace(a, sample=gaps)
         r, found, best = one.replicates, one.cautions, one.recommended
+        ideals = [one.ideal]
         each = {method: one.interval(method) for method in (*intervals.METHODS, "classical")}
     else:
-        r = _difference(a, b, paired)
+        r, ideals = _difference(a, b, paired), [None] if paired else [a.ideal, b.ideal]
         found = tuple({c.code: c for s in parts for c in cautions(s, definition)}.values())
         each, best = _intervals(a, b, r, paired, found)
     test = permutation_test(
@@ -213,6 +215,7 @@ def compare(
         **describe(r, each, best),
         **vars(test),
         statistic=definition.name,
+        ideal_se=sqrt(sum(i[1] for i in ideals if i)) if all(ideals) else None,
         groups=(first, second),
         paired=paired,
         alternative=alternative,

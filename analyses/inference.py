@@ -13,7 +13,7 @@ from .replicates import Replicates
 from .resampling import replicate
 from .results import Caution, Interval
 from .sample import Sample
-from .schemes import Scheme, by_unit, freedom
+from .schemes import Scheme, by_unit, freedom, variance_of_mean
 from .statistics import Statistic
 from .theory import quantity, sampling_moments
 
@@ -89,16 +89,14 @@ class Inference:
     def ideal(self) -> tuple[float, float] | None:
         """The replicates' mean and variance at infinitely many resamples, given a closed form."""
         sample, scheme = self.sample, self.scheme
-        if sample.strata is not None or sample.cluster is not None or len(sample.columns) > 1:
+        if sample.cluster is not None or len(sample.columns) > 1:
             return None
+        if sample.strata is not None or scheme.name in ("bayesian", "smoothed", "block"):
+            averages = self.statistic.kind in ("mean", "proportion")
+            return (self.estimate, variance_of_mean(sample, scheme)) if averages else None
         if scheme.name == "parametric":
             return sampling_moments(self.statistic, scheme.population(sample), sample.n)
-        if scheme.name in ("ordinary", "balanced", "exact"):
-            return sampling_moments(self.statistic, sample.empirical, sample.n)
-        if self.statistic.kind == "mean" and scheme.name != "block":
-            mean, variance = sample.empirical.moments[:2]
-            return mean, variance / (sample.n + (scheme.name == "bayesian"))
-        return None
+        return sampling_moments(self.statistic, sample.empirical, sample.n)
 
     @cached_property
     def cautions(self) -> tuple[Caution, ...]:

@@ -72,9 +72,10 @@ def quantile(
     for share, statistic in zip(listed(p), wanted, strict=True):
         ends = ranks or equal_tail_ranks(n, share, level)
         coverage = rank_coverage(ends, n, share)
-        best = between = between_ranks(sample.sorted, ends)
+        between = between_ranks(sample.sorted, ends)
         if ranks and not between.bounded:
             between = replace(between, reason="one side was left open")
+        best = between
         if related:
             best = Inference(sample, statistic, level, method=quantile_method).recommended
         rows.append(
@@ -86,7 +87,7 @@ def quantile(
                 ranks=ends,
                 coverage=coverage,
                 widest_coverage=rank_coverage((1, n), n, share) if n > 1 else 0.0,
-                reason=between.reason or best.reason,
+                reason=best.reason or between.reason,
                 recommended=best if best.bounded else None,
                 truth=truth_of(statistic, sample.population, n) if sample.population else None,
             )

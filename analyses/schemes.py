@@ -126,6 +126,23 @@ def by_unit(sample: Sample, influence: Floats) -> Floats:
     return np.asarray(sums - (np.bincount(strata, sums) / np.bincount(strata))[strata])
 
 
+def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
+    """The variance of a resample's mean, over all resamples of rows or of blocks."""
+    n, d = sample.n, sample.x - sample.empirical.moments[0]
+    if scheme.name == "block":
+        length = scheme.blocks(sample).length
+        running = np.cumsum(np.concatenate([[0], d, d[:length]]))
+        whole, last = (
+            np.mean((running[k : k + n] - running[:n]) ** 2) for k in (length, n % length)
+        )
+        return float(n // length * whole + last) / n**2
+    strata = _units(sample)[1]
+    sizes = np.bincount(strata)
+    squares = np.bincount(strata, by_unit(sample, d) ** 2)
+    # Dirichlet weights vary a little less than counts do.
+    return float(squares @ (sizes / (sizes + (scheme.name == "bayesian")))) / n**2
+
+
 def _tied(sample: Sample) -> tuple[Source, Floats] | None:
     """The distinct rows and their shares, if they are so few that counting beats drawing."""
     values, counts = sample.distinct

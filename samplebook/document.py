@@ -15,9 +15,9 @@ from samplebook.cells import Piece, front_matter, mapping, options_in, pieces
 from samplebook.closing import CLOSING, headlines, title
 from samplebook.definitions import check, options_of
 from samplebook.inline import value_of
+from samplebook.markup import plain
 from samplebook.parameters import Parameters
 from samplebook.presenting.look import Look
-from samplebook.presenting.plain import plain
 from samplebook.presenting.sections import Section, section
 from samplebook.running import Runner, file_options
 from samplebook.studies import STUDIES, Study

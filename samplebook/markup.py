@@ -4,6 +4,7 @@ import re
 
 # Control characters, and the overrides that would reverse the text after them.
 _INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ESCAPED = r"\[\\([{}])\]\{\}|\\([!-/:-@\[-`{-~])"
 
 
 class Markdown(str):
@@ -22,7 +23,14 @@ def escape(text: object) -> Markdown:
 
 def unescape(markdown: str) -> str:
     """The text that `escape` was given."""
-    return re.sub(r"\[\\([{}])\]\{\}|\\([!-/:-@\[-`{-~])", r"\1\2", markdown)
+    return re.sub(_ESCAPED, r"\1\2", markdown)
+
+
+def plain(markdown: str) -> str:
+    """The words of our own Markdown, for places that take no markup."""
+    return " ".join(
+        re.sub(_ESCAPED + r"|[*$`]|\[([^\]\\]*)\]\([^)]*\)", r"\1\2\3", markdown).split()
+    )
 
 
 def attribute(text: str) -> Markdown:

@@ -24,6 +24,7 @@ def _table(r: Compare, look: Look) -> Table:
         numbers("Values", [*(group.n for group in r.groups), ""]),
         numbers(capital(r.definition.label), values, figures=5, unit=r.se, digits=look.digits),
         numbers("Standard error", ["", "", r.se], [0, 0, r.se_error], digits=look.digits),
+        numbers("Ideal se", ["", "", r.ideal_se], digits=look.digits),
         bold=[2],
     )
 

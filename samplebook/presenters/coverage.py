@@ -60,7 +60,7 @@ def _figure(r: Coverage, canvas: Canvas) -> None:
                 linewidth=2.2 / canvas.columns,
                 label=label,
             )
-        axes.plot(trial[missed], (low + high)[missed] / 2, "x", color=WARM, markersize=3.5)
+        axes.plot(trial[missed], (low + high)[missed] / 2, "x", color=WARM, markersize=6)
         axes.axhline(r.target, color=INK, linewidth=0.9, label="Target")
         axes.set(ylim=limits, title=capital(title_of(row.interval)))
         axes.set(

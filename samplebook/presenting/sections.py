@@ -12,11 +12,10 @@ from markupsafe import Markup
 
 from samplebook.analyses.options import listed
 from samplebook.analyses.results import Caution, Result
-from samplebook.markup import Markdown, attribute, escape
+from samplebook.markup import Markdown, attribute, escape, plain
 from samplebook.presenting import numbers
 from samplebook.presenting.look import Look
 from samplebook.presenting.names import capital, title_of
-from samplebook.presenting.plain import plain
 from samplebook.presenting.tables import FOLD_ABOVE, Table
 from samplebook.studies import Study
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from samplebook.analyses.results import Interval
-from samplebook.markup import Markdown, escape
+from samplebook.markup import Markdown, escape, plain
 from samplebook.presenting.numbers import error_text, number, span, with_error
-from samplebook.presenting.plain import plain
 
 FOLD_ABOVE = 25
 # A punctuation space is as wide as a point, and a figure space as a digit.

@@ -78,6 +78,7 @@ def test_mouse(example):
     r = sb.compare(mouse.days, by=mouse.group)
     assert (r.estimate, r.p_value, r.exact) == approx((30.63492, 0.278147, True), abs=1e-5)
     assert r.se == approx(26.8989, abs=4 * r.se_error)
+    assert r.ideal_se == approx(26.8989, abs=5e-5)
     greater = sb.compare(mouse.days, by=mouse.group, alternative="greater")
     turned = sb.compare(
         mouse.days, by=mouse.group, groups=["control", "treatment"], alternative="less"

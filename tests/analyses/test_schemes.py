@@ -53,7 +53,10 @@ def test_blocks():
     sums = sum(np.roll(X, -k) for k in range(4))
     r = sb.bootstrap(X, scheme="block", block_length=4)
     assert has_se(r, (sums.var() * N / 4) ** 0.5 / N)
+    assert r.ideal.se == approx((sums.var() * N / 4) ** 0.5 / N)
     assert r.recommended.method == "block"
+    ragged = sb.bootstrap(X, scheme="block", block_length=7, resamples=100_000)
+    assert has_se(ragged, ragged.ideal.se)
 
 
 def test_strata():
@@ -61,7 +64,11 @@ def test_strata():
     x = X + 100 * strata
     within = sum(x[strata == s].var() * N / 3 for s in range(3)) ** 0.5 / N
     for scheme in ("ordinary", "balanced"):
-        assert has_se(sb.bootstrap(x, strata=strata, scheme=scheme), within)
+        r = sb.bootstrap(x, strata=strata, scheme=scheme)
+        assert has_se(r, within)
+        assert r.ideal.se == approx(within)
+    weighted = sb.bootstrap(x, strata=strata, scheme="bayesian", resamples=100_000)
+    assert has_se(weighted, weighted.ideal.se)
 
 
 def test_clusters_of_copies_are_worth_one_value_each():

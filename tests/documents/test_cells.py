@@ -184,3 +184,10 @@ def test_an_error_names_the_place_and_the_fix(render, source, overrides, message
 
 def test_a_value_that_comes_to_nothing_leaves_its_paragraph_whole(render):
     assert body(render('One.\n`{study} "Few." if summary.n < 3 else ""`\nTwo.')) == "One.\nTwo."
+
+
+def test_a_name_is_literal_in_the_finding_the_alt_text_and_the_csv(render):
+    name = "a{b} *c* $d$ [e](f)"
+    shown = render(cell("pmf"), "data: b.csv", name=name)
+    for text in (shown.finding, shown.picture_alt, shown.files["pmf.csv"].decode()):
+        assert name in text

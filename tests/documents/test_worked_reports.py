@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from samplebook.document import expand
-from samplebook.presenting.plain import plain
+from samplebook.markup import plain
 
 REPORTS = Path(__file__).parents[2] / "reports"
 NUMBER = re.compile(r"(−?\d[\d,]*)(?:\.(\d+))?(?: × 10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+))?")
@@ -58,7 +58,7 @@ EXACT = {
     "serial-numbers": "0.643214 0.107486",
     "bootstrap-methods": "1.282 1.440 1.645 1.960 2.576 2.807 3.291 3.098387 13.8 14.4 16.4 "
     "0.6099 38.6228 108.0833 0.776374 171.534 1.520313 3.932409 0.415456 0.412802 0.651079 "
-    "30.63492 0.140559 0.278147 1.84108 0.38776 0.373666 0.402044 0.905",
+    "30.63492 26.8989 0.140559 0.278147 1.84108 0.38776 0.373666 0.402044 0.905",
     "nonparametric-inference": "0.048046 4.74e-14 4.736e-10 3.806e-8 5.931e-7 4.299e-6 1.628e-4 "
     "3.724e-4 7.970e-3 7.910e-4 2.592e-4 1.262e-4 7.300e-5 1.998e-5 5.420e-6 1.268e-4 7.730e-5 "
     "1.827e-4 3.778e-4",
@@ -107,6 +107,9 @@ def test_conclusions_follow_other_data(tmp_path):
     text = text_of("serial-numbers", data=str(tmp_path / "even.csv"))
     assert "so it is a possible value" in text
     assert "cannot be the size" not in text
+    assert "the whole percentile interval" not in text
+    low = text_of("serial-numbers", data="data/cars.csv", column="dist")
+    assert "the whole percentile interval" in low
     drifting = text_of("order-statistics", data="data/coal-gaps.csv")
     assert "why the block interval is wider" in drifting
     assert "why the block interval" not in text_of("order-statistics", data="data/bimodal.csv")
