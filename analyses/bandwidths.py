@@ -5,6 +5,8 @@ from math import log, pi, sqrt
 
 import numpy as np
 
+from .batches import Sorted, Source
+from .estimates import iqr
 from .kernels import pooled
 from .results import Floats
 
@@ -16,9 +18,7 @@ class Bandwidths:
         self.x, self.n = ordered, ordered.size
         d = ordered - ordered[self.n // 2]
         self.sd = sqrt((np.einsum("i,i", d, d) - np.einsum("i->", d) ** 2 / self.n) / (self.n - 1))
-        ranks = np.array([0.25, 0.75]) * (self.n - 1)
-        below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
-        self.iqr = float(np.diff(below + ranks % 1 * (above - below))[0])
+        self.iqr = iqr(Sorted(Source((ordered,), (0,), (1,))), "linear").item()
 
     def by(self, rule: str) -> float | None:
         value: float | None = getattr(self, rule.replace("-", "_"))

@@ -1,5 +1,6 @@
 """Signs that the ordinary bootstrap, or the classical interval, would mislead on this sample."""
 
+from collections.abc import Iterable
 from math import ceil, floor, sqrt
 
 import numpy as np
@@ -105,3 +106,8 @@ def cautions(sample: Sample, statistic: Statistic | None = None) -> tuple[Cautio
         if chance := _tied(sample, statistic):
             found.append(Caution("ties", chance))
     return tuple(found)
+
+
+def merged(each: Iterable[Iterable[Caution]]) -> tuple[Caution, ...]:
+    """The cautions of several samples or statistics, one of each kind."""
+    return tuple({caution.code: caution for found in each for caution in found}.values())

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from .errors import InputError
+from .estimates import trimmed
 from .intervals import t_value, tails, z_value
 from .results import Floats, Interval
 from .sample import Sample
@@ -88,5 +89,5 @@ def classical(sample: Sample, statistic: Statistic, level: float) -> Interval:
             return Interval("woolf", reason="a cell of the two-by-two table is empty")
         factor = exp(z_value(level) * error / estimate)
         return Interval("woolf", estimate / factor, estimate * factor)
-    kept = n - 2 * int(round(n * statistic.argument, 7)) if kind == "trimmed_mean" else n
+    kept = n - 2 * trimmed(n, statistic.argument) if kind == "trimmed_mean" else n
     return around("t", estimate, t_value(level, kept - 1) * error)

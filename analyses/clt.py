@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 from scipy import special
 
+from .estimates import iqr_error
 from .inputs import Data
 from .intervals import z_value
 from .options import TRIALS, Count, PopulationName, Trials, listed
@@ -63,7 +64,6 @@ def _row(experiment: Experiment, trials: int) -> Row:
     cdf = special.ndtr((values - normal[0]) / (normal[1] or 1))
     gaps = np.abs(cdf - (np.arange(trials) + 0.5) / trials) + 0.5 / trials
     widest = float(cdf[gaps.argmax()])
-    low, high = means.quantile_error(0.25), means.quantile_error(0.75)
     return Row(
         n,
         *means.mean,
@@ -71,7 +71,7 @@ def _row(experiment: Experiment, trials: int) -> Row:
         exact_sd=defined(sd),
         exact_skewness=defined(skewness / sqrt(n)),
         iqr=iqr,
-        iqr_error=sqrt(low**2 + high**2 - 2 / 3 * low * high),
+        iqr_error=float(iqr_error(means.quantile_error)),
         distance=float(gaps.max()),
         distance_error=sqrt(widest * (1 - widest) / trials),
         normal=normal,

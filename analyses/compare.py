@@ -10,9 +10,10 @@ from msgspec import Meta
 from . import intervals
 from .batches import Source
 from .bootstrap import Estimate, describe
-from .cautions import cautions
+from .cautions import cautions, merged
 from .classical import around
 from .columns import columns_of
+from .draws import offshoot
 from .errors import InputError
 from .inference import Inference, doubt, none
 from .inputs import About, Data, sample_of
@@ -166,7 +167,7 @@ def compare(
         parts = [whole.only(column) for column in range(len(whole.columns))]
     else:
         parts = [sample_of(column, about) for column in columns_of(data)]
-        parts = [replace(s, seed=s.seed + (i << 32)) for i, s in enumerate(parts)]
+        parts = [replace(s, seed=offshoot(s.seed, i)) for i, s in enumerate(parts)]
         whole = parts[0]
     if len(parts) != 2:
         raise InputError(
@@ -203,7 +204,7 @@ def compare(
         each = {method: one.interval(method) for method in (*intervals.METHODS, "classical")}
     else:
         r, ideals = _difference(a, b, paired), [None] if paired else [a.ideal, b.ideal]
-        found = tuple({c.code: c for s in parts for c in cautions(s, definition)}.values())
+        found = merged(cautions(s, definition) for s in parts)
         each, best = _intervals(a, b, r, paired, found)
     test = permutation_test(
         Source.of(both), parts[0].n, definition, paired, alternative, count, whole.seed

@@ -11,7 +11,7 @@ from . import progress
 from .batches import Counted, Sorted
 from .bootstrap import Method
 from .classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
-from .draws import check_draws, mapped, simulate
+from .draws import check_draws, mapped, offshoot, simulate
 from .errors import InputError
 from .estimates import quantile
 from .inference import Inference
@@ -180,7 +180,7 @@ def _percentiles(
 
 
 def _seed(experiment: Experiment, trial: int) -> int:
-    return experiment.seed + (trial // SHARED << 32)
+    return offshoot(experiment.seed, trial // SHARED)
 
 
 def coverage(

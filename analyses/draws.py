@@ -35,6 +35,11 @@ def generator(stream: Stream) -> Generator:
     return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=purpose)))
 
 
+def offshoot(seed: int, index: int) -> int:
+    """A seed of its own for one of several groups; the first keeps the seed."""
+    return seed + (index << 32)
+
+
 def indices(rng: Generator, n: int, rows: int, size: int) -> Ints:
     """Uniform draws from range(n), cut from raw bits. Rejection keeps them exactly unbiased."""
     word = np.dtype(np.uint16 if n <= 2**12 or n == 2**16 else np.uint32)

@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from .cautions import cautions
+from .cautions import cautions, merged
 from .columns import columns_of
 from .inputs import About, Data, sample_of
 from .intervals import z_value
@@ -103,7 +103,7 @@ def ecdf(
         widest_normal_half_width=float(normal_half_width(steps, first.n, level).max()),
         curves=tuple(curves) if len(curves) > 1 else (),
         largest_gap=float(largest_gap(first.sorted, world)) if world else None,
-        cautions=tuple({c.code: c for sample in samples for c in cautions(sample)}.values()),
+        cautions=merged(map(cautions, samples)),
         at_points=at is not None,
         sample=whole,
     )

@@ -98,25 +98,26 @@ def iqr(batch: Batch, method: str) -> Floats:
     return quantile(batch, 0.75, method) - quantile(batch, 0.25, method)
 
 
-def iqr_error(batch: Batch) -> Floats:
-    """The two quartiles have correlation 1/3 in large samples."""
-    low, high = quantile_error(batch, 0.25), quantile_error(batch, 0.75)
+def iqr_error(error_at: Callable[[float], Any]) -> Any:
+    """From the errors of the two quartiles, which have correlation 1/3 in large samples."""
+    low, high = error_at(0.25), error_at(0.75)
     return np.sqrt(low**2 + high**2 - 2 / 3 * low * high)
 
 
-def _cut(batch: Batch, share: float) -> Any:
-    return np.floor(np.round(batch.n * share, 7))
+def trimmed(n: Any, share: float) -> Any:
+    """How many values a trimmed mean drops from each end."""
+    return np.floor(np.round(n * share, 7))
 
 
 def trimmed_mean(batch: Batch, share: float) -> Floats:
-    cut = _cut(batch, share)
+    cut = trimmed(batch.n, share)
     shift: Floats = batch.between(cut + 1, batch.n - cut, 1) / (batch.n - 2 * cut)
     return batch.source.centres[0] + batch.source.scales[0] * shift
 
 
 def trimmed_mean_error(batch: Batch, share: float) -> Floats:
     """Yuen's se, from the winsorised sum of squares."""
-    n, cut = batch.n, _cut(batch, share)
+    n, cut = batch.n, trimmed(batch.n, share)
     low, high = (batch.source.deviation(batch.order(k)) for k in (cut + 1, n - cut))
     first, second = (batch.between(cut + 1, n - cut, k) + cut * (low**k + high**k) for k in (1, 2))
     squares, kept = np.where(high > low, np.fmax(second - first**2 / n, 0), 0), n - 2 * cut
@@ -246,7 +247,7 @@ ESTIMATORS = {
         "interquartile range",
         "ranks",
         lambda b, _, m: iqr(b, m),
-        lambda b, _: iqr_error(b),
+        lambda b, _: iqr_error(lambda p: quantile_error(b, p)),
         limits=(0, inf),
     ),
     "min": Estimator("minimum", "ranks", lambda b, _, __: b.order(1)),

@@ -9,6 +9,7 @@ import numpy as np
 from .bootstrap import Which
 from .cautions import heavy_tail
 from .errors import InputError
+from .estimates import trimmed
 from .inputs import Data
 from .intervals import z_value
 from .options import TRIALS, Level, PopulationName, QuantileMethod, Size, Statistics, Target, Trials
@@ -72,7 +73,7 @@ def _settles(statistic: Statistic, population: Population, n: int, values: Float
     if kind in ("variance", "plugin_variance"):
         return isfinite(population.moments[3])
     if kind in ("mean", "sd", "midrange", "trimmed_mean"):
-        cut = int(round(n * statistic.argument, 7))
+        cut = trimmed(n, statistic.argument)
         return population.finite_moments(cut + 1, n - cut, n) > 2.01
     if rank is not None:
         return population.finite_moments(rank, rank, n) > 2.01

@@ -194,7 +194,6 @@ def sample_of(data: Data, about: About, by: Any = None) -> Sample:
         by=replace(labels["by"], values=labels["by"].values[rows]) if "by" in labels else None,
         strata=codes(strata, rows),
         cluster=codes(cluster, rows),
-        weighted=weights is not None,
         independent=True if weights else about.get("independent"),
         declared_discrete=about.get("discrete"),
         order=columns[0].order,

@@ -7,7 +7,7 @@ from typing import Annotated, Unpack
 import numpy as np
 from msgspec import Meta
 
-from .cautions import cautions
+from .cautions import cautions, merged
 from .inference import Inference
 from .inputs import About, Data, sample_of
 from .options import Formula, QuantileMethod, Repeats, Statistics, listed
@@ -117,12 +117,11 @@ def mse(
         tracks.append(Track(s, estimate, draws.values[: max(sizes)], rows, inference.cautions))
     shown = max((m for m in sizes if m <= 1_000), default=1_000)
     lists = {t.statistic.name: [*map(defined, t.values[:shown])] for t in tracks if replicates}
-    found = (*cautions(sample), *(c for track in tracks for c in track.cautions))
     return Mse(
         rows=tuple(row for track in tracks for row in track.rows),
         n=sample.n,
         seed=sample.seed,
-        cautions=tuple({c.code: c for c in found}.values()),
+        cautions=merged([cautions(sample), *(track.cautions for track in tracks)]),
         replicates=lists or None,
         tracks=tuple(tracks),
         sample=sample,

@@ -15,6 +15,7 @@ from . import formulas
 from .batches import Batch
 from .draws import indices
 from .errors import InputError, unknown
+from .estimates import position
 from .options import PopulationName, listed
 from .results import Floats
 
@@ -182,8 +183,7 @@ class Empirical(Population):
         return np.asarray(np.searchsorted(self.values, x, side="right") / self.values.size)
 
     def _index(self, p: Any) -> Any:
-        rank = np.ceil(np.round(np.multiply(p, self.values.size), 7))
-        return np.clip(rank, 1, self.values.size).astype(np.intp) - 1
+        return position(self.values.size, np.clip(p, 0, 1), "rank").astype(np.intp) - 1
 
     def quantile(self, p: Any) -> Floats:
         return np.asarray(self.values[self._index(p)])

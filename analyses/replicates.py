@@ -7,7 +7,7 @@ from math import ceil, floor, isfinite, nan, sqrt
 
 import numpy as np
 
-from .estimates import PLAIN, Scale
+from .estimates import PLAIN, Scale, position
 from .results import Floats
 
 
@@ -63,7 +63,7 @@ class Simulated:
         if cdf is not None:
             return float(ordered[np.searchsorted(cdf, p - 1e-13)])
         if self.method == "rank":
-            return float(ordered[max(ceil(round(self.size * p, 7)), 1) - 1])
+            return float(ordered[int(position(self.size, p, "rank")) - 1])
         place = (self.size - 1) * p
         below, above = float(ordered[floor(place)]), float(ordered[ceil(place)])
         return below + place % 1 * (above - below) if isfinite(above - below) else below + above

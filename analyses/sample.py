@@ -9,7 +9,7 @@ import numpy as np
 
 from .batches import Batch, Columns, Drawn, Sorted, Source
 from .columns import Column, Order
-from .draws import mapped
+from .draws import mapped, offshoot
 from .errors import InputError
 from .options import SEED
 from .populations import Empirical, Population
@@ -33,7 +33,6 @@ class Sample:
     by: Column | None = None
     strata: Ints | None = None
     cluster: Ints | None = None
-    weighted: bool = False
     by_rows: bool = False  # Draw row numbers, with no shortcut: another sample must match them.
     independent: bool | None = None
     declared_discrete: bool | None = None
@@ -163,7 +162,7 @@ class Sample:
                 by=None,
                 strata=codes(self.strata, rows),
                 cluster=codes(self.cluster, rows),
-                seed=self.seed + (index << 32),
+                seed=offshoot(self.seed, index),
             )
             for index, (level, rows) in enumerate(found)
             if rows.any()

@@ -1,4 +1,4 @@
-"""Finds the `{study}` cells and inline values in a Quarto document."""
+"""Finds the header, the `{study}` cells and the inline values in a Quarto document."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import yaml
 from samplebook.analyses.errors import InputError
 from samplebook.definitions import NAMES
 
-_FRONT = re.compile(r"\A\ufeff?\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
+_HEADER = re.compile(r"\A\ufeff?\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # Comments, other fenced blocks and doubled backticks are matched too, so that they hide cells.
 _PIECES = re.compile(
     r"<!--.*?-->"
@@ -54,13 +54,19 @@ def mapping(text: str, *path: str) -> Any:
     }
 
 
-def front_matter(source: str) -> str:
-    return found[1] if (found := _FRONT.match(source)) else ""
+def split(source: str) -> tuple[str, str]:
+    """The header, without its fences, and the body."""
+    match = _HEADER.match(source)
+    return (match[1] or "", source[match.end() :]) if match else ("", source)
+
+
+def declared_params(source: str) -> Any:
+    return mapping(split(source)[0], "params")
 
 
 def pieces(source: str) -> Iterator[Piece | tuple[int, str]]:
     """The pieces in order and, as (line, language), any cell for another engine."""
-    start = found.end() if (found := _FRONT.match(source)) else 0
+    start = len(source) - len(split(source)[1])
     for match in _PIECES.finditer(source, start):
         line = source.count("\n", 0, match.start()) + 1
         language = re.match(r"\s*\{(\w+)", match["info"] or "")

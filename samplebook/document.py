@@ -1,28 +1,27 @@
 """Expands a document: its `{study}` cells become sections, and its inline values numbers."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from samplebook import card
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.analyses.results import Caution, Result
-from samplebook.cells import Piece, front_matter, mapping, options_in, pieces
-from samplebook.closing import CLOSING, headlines, title
+from samplebook.appendix import code
+from samplebook.cells import Piece, declared_params, options_in, pieces
+from samplebook.colophon import colophon
 from samplebook.definitions import check, options_of
 from samplebook.inline import value_of
-from samplebook.markup import plain
 from samplebook.parameters import Parameters
 from samplebook.presenting.look import Look
 from samplebook.presenting.sections import Section, section
 from samplebook.running import Runner, file_options
 from samplebook.studies import STUDIES, Study
 
-_FINDINGS = re.compile(r"^:::+ *\{?\.?findings\}? *\n(.*?)(?:\n\n|\n:::)", re.S | re.M)
+CLOSING: dict[str, Callable[..., str]] = {"colophon": colophon, "code": code}
 
 
 @dataclass(frozen=True)
@@ -37,27 +36,6 @@ class Expanded:
     picture_alt: str
     samples: tuple[dict[str, str], ...]
     title: str | None
-
-
-def _headline(markdown: str, sections: list[Section]) -> str:
-    """The opening findings, or else the first section's, in as many sentences as fit a card."""
-    opening = _FINDINGS.search(markdown)
-    text = plain(opening[1]) if opening else sections[0].finding if sections else ""
-    first, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", text)
-    return max(
-        accumulate(rest, "{} {}".format, initial=first), key=lambda t: len(t) * (len(t) < 260)
-    )
-
-
-def _picture(sections: list[Section]) -> tuple[str | None, str]:
-    """The first figure that is not too tall for a card, and its description."""
-
-    def tall(image: bytes) -> bool:
-        found = re.search(rb'height="([\d.]+)pt"', image)
-        return bool(found and float(found[1]) > 250)
-
-    figures = [(tall(s.files[name]), name, alt) for s in sections for name, alt in s.alts.items()]
-    return min(figures, key=lambda figure: figure[0])[1:] if figures else (None, "")
 
 
 class _Document:
@@ -112,7 +90,7 @@ def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -
     source = source.replace("\r\n", "\n")
     document = _Document(path, Parameters({}, {}))
     with document.at(None):
-        declared = mapping(front_matter(source), "params") or {}
+        declared = declared_params(source) or {}
         if not isinstance(declared, dict):
             raise InputError("params must hold lines of `name: value`.")
     parameters = document.parameters = Parameters(declared, params)
@@ -159,16 +137,16 @@ def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -
             not text and source[piece.start - 1 : piece.start] == source[piece.end :][:1] == "\n"
         )
         markdown = markdown[: piece.start] + text + markdown[piece.end + blank :]
-    picture, alt = _picture(sections)
+    picture, alt = card.picture(sections)
     return Expanded(
         markdown=markdown,
         files={name: content for s in sections for name, content in s.files.items()},
         inputs=tuple(
             {p: None for opened in document.runner.files.values() for p in opened.table.inputs}
         ),
-        finding=_headline(markdown, sections),
+        finding=card.finding(markdown, sections),
         picture=picture,
         picture_alt=alt,
-        samples=headlines(document.runner, [*document.results.values()]),
-        title=str(parameters.values.get("title") or "") or title(document.runner),
+        samples=card.samples(document.runner, [*document.results.values()]),
+        title=str(parameters.values.get("title") or "") or card.title(document.runner),
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from samplebook.analyses import draws
 from samplebook.analyses.bootstrap import Bootstrap
+from samplebook.analyses.cautions import merged
 from samplebook.presenting import estimates, marks
 from samplebook.presenting.canvas import Canvas
 from samplebook.presenting.look import Look
@@ -65,6 +66,6 @@ def present(r: Bootstrap, look: Look) -> Parts:
             "results": results,
             "drawable": drawable,
             "gaps": estimates.gaps({b.definition.label: b for b in results}),
-            "cautions": list({c.code: c for b in results for c in b.cautions}.values()),
+            "cautions": merged(b.cautions for b in results),
         },
     )

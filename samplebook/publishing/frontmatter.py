@@ -8,8 +8,7 @@ from typing import Any
 import yaml
 
 from samplebook.analyses.errors import InputError
-
-_HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+from samplebook.cells import split
 
 
 class _Dumper(yaml.SafeDumper):
@@ -43,12 +42,6 @@ def parse(text: str, name: object, *, typed: bool) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise InputError(f"{name}: the YAML must be lines of the form 'key: value'.")
     return fields
-
-
-def split(source: str) -> tuple[str, str]:
-    """The header, without its fences, and the body."""
-    match = _HEADER.match(source)
-    return (match[1] or "", source[match.end() :]) if match else ("", source)
 
 
 def read(source: str, name: object) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from samplebook.analyses import progress
 from samplebook.analyses.errors import InputError
-from samplebook.cells import front_matter, mapping
+from samplebook.cells import declared_params
 from samplebook.publishing import page, quarto
 from samplebook.publishing.ledger import Bundle
 from samplebook.publishing.manuscript import Manuscript, finish
@@ -140,7 +140,7 @@ def _mapper(lanes: int, cleanup: ExitStack) -> Callable[..., Iterator[Manuscript
 def _finish(document: Document, *, hand_in: bool) -> Manuscript | str:
     try:
         assets = f"{document.path.stem}_files"
-        own = mapping(front_matter(document.source), "params") if document.insisted else {}
+        own = declared_params(document.source) if document.insisted else {}
         params = {key: own[key] for key in document.insisted}
         return finish(document.source, document.path, params, assets, hand_in=hand_in)
     except InputError as error:

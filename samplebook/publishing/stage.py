@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from samplebook.cells import split
 from samplebook.publishing import frontmatter, quarto, settings
 from samplebook.publishing.manuscript import Manuscript, title_block
 from samplebook.publishing.project import CONFIG, Document, Project, runs_code
@@ -42,7 +43,7 @@ class Stage:
         for document in documents:
             if not runs_code(document.source):
                 changes = title_block(document.fields, hand_in=hand_in) | {"params": None}
-                header, _ = frontmatter.split(frontmatter.edit(document.source, changes))
+                header, _ = split(frontmatter.edit(document.source, changes))
                 self._write_document(document, f"---\n{header}---\n" if header else "")
                 self._write(f"{document.name}.waiting", "")
 

@@ -14,7 +14,8 @@ from samplebook.reading import limits
 from samplebook.reading.body import sheet_of
 from samplebook.reading.cells import tidy
 from samplebook.reading.grid import LINE, Row, Sheet, counted, distinct_names, frame_of
-from samplebook.reading.layout import HEAD, find_layout
+from samplebook.reading.headings import HEAD
+from samplebook.reading.layout import find_layout
 from samplebook.reading.options import Options
 
 # What may stand around documents: code fences and comment lines too.

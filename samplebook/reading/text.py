@@ -20,7 +20,8 @@ from samplebook.reading import dialect, limits
 from samplebook.reading.body import sheet_of
 from samplebook.reading.cells import NINES, is_number, spelling
 from samplebook.reading.grid import LINE, Row, Sheet, frame_of
-from samplebook.reading.layout import HEAD, Layout, find_layout, is_remark
+from samplebook.reading.headings import HEAD
+from samplebook.reading.layout import Layout, find_layout, is_remark
 from samplebook.reading.options import SEPARATORS, Options
 
 Content = bytes | mmap.mmap

@@ -17,7 +17,8 @@ from samplebook.analyses.errors import InputError
 from samplebook.reading import limits
 from samplebook.reading.body import sheet_of
 from samplebook.reading.grid import LINE, Sheet, rows_of
-from samplebook.reading.layout import HEAD, find_layout
+from samplebook.reading.headings import HEAD
+from samplebook.reading.layout import find_layout
 from samplebook.reading.numbers import numeric_share
 from samplebook.reading.options import Options
 from samplebook.reading.table import chosen, matching
