@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -57,6 +58,9 @@ def test_refusals_under_a_cap(tmp_path, xlsx, ods):
         archive.writestr("xl/styles.xml", " ")
     tall = pl.LazyFrame().select(x=pl.repeat(True, limits.ROWS + 1))
     tall.sink_parquet(tmp_path / "parquet")
+    (tmp_path / "noted").write_text("1\n2\n")
+    (tmp_path / "noted.yml").write_text(" " * (limits.NOTE_BYTES + 1))
+    expected["noted"] = limits.NOTE_BYTES
     expected |= {"parquet": limits.ROWS, "-": limits.ROWS}
 
     with (tmp_path / "rows").open("rb") as rows:
@@ -66,3 +70,11 @@ def test_refusals_under_a_cap(tmp_path, xlsx, ods):
     assert done.returncode == 0, done.stderr
     for (name, limit), message in zip(expected.items(), done.stdout.splitlines(), strict=True):
         assert f"limit of {limit:,} " in message, name
+
+
+def test_an_endless_pipe_is_refused():
+    """A pipe's size is not known in advance, so the cap leaves room for the limit itself."""
+    command = [sys.executable, "-c", CAPPED.replace("900 <<", "1900 <<"), "-"]
+    with Path("/dev/zero").open("rb") as endless:
+        done = subprocess.run(command, stdin=endless, capture_output=True, text=True)
+    assert f"limit of {limits.STREAM_BYTES:,} bytes from a pipe" in done.stdout, done.stderr
