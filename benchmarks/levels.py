@@ -17,8 +17,8 @@ from scipy import signal, stats
 from tables import markdown, publish
 
 import samplebook
-from samplebook.analyses.cautions import cautions
-from samplebook.analyses.sample import Sample
+from samplebook.analyses.data.sample import Sample
+from samplebook.analyses.inference.cautions import cautions
 
 LEVEL = 0.95
 RESAMPLES = 1_999

@@ -22,7 +22,7 @@ from timing import SAMPLEBOOK, SHAPES, best, rng, row, run, seconds, spread, wri
 
 import samplebook as sb
 from samplebook import reading
-from samplebook.document import expand
+from samplebook.documents.document import expand
 
 HEADER = ["Work", "samplebook", "Peer", "Its time", "Ratio"]
 

@@ -6,28 +6,28 @@ from functools import wraps
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
-from samplebook.analyses import bootstrap as _bootstrap
-from samplebook.analyses import clt as _clt
-from samplebook.analyses import compare as _compare
-from samplebook.analyses import coverage as _coverage
-from samplebook.analyses import density as _density
-from samplebook.analyses import ecdf as _ecdf
-from samplebook.analyses import ecdf_convergence as _ecdf_convergence
-from samplebook.analyses import estimators as _estimators
-from samplebook.analyses import findings as _findings
-from samplebook.analyses import kde_tradeoff as _kde_tradeoff
-from samplebook.analyses import mse as _mse
-from samplebook.analyses import order as _order
-from samplebook.analyses import pmf as _pmf
-from samplebook.analyses import quantile as _quantile
-from samplebook.analyses import regression as _regression
-from samplebook.analyses import resamples as _resamples
-from samplebook.analyses import summary as _summary
 from samplebook.analyses.errors import InputError
 from samplebook.analyses.results import Result
-from samplebook.definitions import check
-from samplebook.presenting.look import Look
-from samplebook.studies import Study, as_data
+from samplebook.analyses.studies import bootstrap as _bootstrap
+from samplebook.analyses.studies import clt as _clt
+from samplebook.analyses.studies import compare as _compare
+from samplebook.analyses.studies import coverage as _coverage
+from samplebook.analyses.studies import density as _density
+from samplebook.analyses.studies import ecdf as _ecdf
+from samplebook.analyses.studies import ecdf_convergence as _ecdf_convergence
+from samplebook.analyses.studies import estimators as _estimators
+from samplebook.analyses.studies import findings as _findings
+from samplebook.analyses.studies import kde_tradeoff as _kde_tradeoff
+from samplebook.analyses.studies import mse as _mse
+from samplebook.analyses.studies import order as _order
+from samplebook.analyses.studies import pmf as _pmf
+from samplebook.analyses.studies import quantile as _quantile
+from samplebook.analyses.studies import regression as _regression
+from samplebook.analyses.studies import resamples as _resamples
+from samplebook.analyses.studies import summary as _summary
+from samplebook.display.look import Look
+from samplebook.studies.options import check
+from samplebook.studies.register import Study, as_data
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,7 +60,7 @@ class Shown:
 
 def show(result: Result, **look: Any) -> Shown:
     """A result's section, with a cell's options for its look: label, show, digits, xlim..."""
-    from samplebook.presenting.sections import section
+    from samplebook.studies.section import section
 
     chosen, name = Look(**check(Look, look)), Study.of(result).name
     if not chosen.label:  # Each section needs a label of its own, for its references.

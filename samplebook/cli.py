@@ -13,7 +13,7 @@ import click
 
 from samplebook import terminal
 from samplebook.analyses.errors import InputError
-from samplebook.markup import escape
+from samplebook.display.markup import escape
 
 if TYPE_CHECKING:
     from samplebook.publishing.build import Summary
@@ -50,7 +50,7 @@ class _Commands(click.Group):
 def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
     import yaml
 
-    from samplebook.definitions import NAMES, TEXTS
+    from samplebook.studies.options import NAMES, TEXTS
 
     params: dict[str, Any] = {}
     for pair in pairs:
@@ -312,7 +312,7 @@ def compute(
     \b
     samplebook compute bootstrap faithful.csv -P column:waiting -P level:0.9
     """
-    from samplebook import studies
+    from samplebook.studies import compute as studies
 
     if explain:
         click.echo(f"{click.get_current_context().get_help()}\n\n{studies.describe(study)}")

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from samplebook.analyses.errors import InputError
-from samplebook.cells import split
+from samplebook.documents.cells import split
 
 
 class _Dumper(yaml.SafeDumper):

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from samplebook import fonts
-from samplebook.markup import escape, unescape
+from samplebook.display import fonts
+from samplebook.display.markup import escape, unescape
 from samplebook.publishing import frontmatter
 from samplebook.publishing.ledger import Card
 from samplebook.publishing.project import has_studies
@@ -38,7 +38,7 @@ def finish(
     files: dict[str, bytes] = {}
     inputs: tuple[Path, ...] = ()
     if has_studies(source):
-        from samplebook.document import expand
+        from samplebook.documents.document import expand
 
         result = expand(source, path, params, quote(assets))
         source, files, inputs = result.markdown, result.files, result.inputs

@@ -2,7 +2,7 @@
 
 import re
 
-from samplebook import fonts
+from samplebook.display import fonts
 
 # Browsers stretch Pandoc's accents far wider than one letter.
 _ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "‾": "¯"}

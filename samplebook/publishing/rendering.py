@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from samplebook.analyses import progress
 from samplebook.analyses.errors import InputError
-from samplebook.cells import declared_params
+from samplebook.documents.cells import declared_params
 from samplebook.publishing import page, quarto
 from samplebook.publishing.ledger import Bundle
 from samplebook.publishing.manuscript import Manuscript, finish

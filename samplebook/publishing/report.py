@@ -11,14 +11,14 @@ from typing import Any
 
 from samplebook import reading
 from samplebook.analyses.errors import InputError
-from samplebook.definitions import COLUMNS
-from samplebook.markup import escape
+from samplebook.display.markup import escape
 from samplebook.publishing import TEMPLATES, frontmatter, scaffold, site
 from samplebook.publishing.build import Summary, written
 from samplebook.publishing.ledger import Bundle, Ledger
 from samplebook.publishing.project import CONFIG, Project
 from samplebook.publishing.rendering import render
 from samplebook.publishing.stage import ENDINGS
+from samplebook.studies.options import COLUMNS
 
 MOST_COLUMNS = 12
 """Reports from one file, when no column is named."""

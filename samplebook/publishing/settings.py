@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from samplebook import fonts
-from samplebook.markup import escape
+from samplebook.display import fonts
+from samplebook.display.markup import escape
 from samplebook.publishing import TEMPLATES, THEME, frontmatter, quarto
 from samplebook.publishing.project import Project
 

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from samplebook.cells import split
+from samplebook.documents.cells import split
 from samplebook.publishing import frontmatter, quarto, settings
 from samplebook.publishing.manuscript import Manuscript, title_block
 from samplebook.publishing.project import CONFIG, Document, Project, runs_code

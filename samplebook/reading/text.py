@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samplebook.analyses.draws import mapped
 from samplebook.analyses.errors import InputError
+from samplebook.analyses.simulation.draws import mapped
 from samplebook.reading import dialect, limits
 from samplebook.reading.body import sheet_of
 from samplebook.reading.cells import NINES, is_number, spelling

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import samplebook as sb
-from samplebook.analyses import draws
+from samplebook.analyses.simulation import draws
 
 MANY = 200_000
 

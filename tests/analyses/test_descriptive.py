@@ -13,7 +13,7 @@ from pytest import approx
 from scipy import stats
 
 import samplebook as sb
-from samplebook.analyses.serial import autocorrelation
+from samplebook.analyses.data.serial import autocorrelation
 
 
 def test_summary_of_bimodal(example):

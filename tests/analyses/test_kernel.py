@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import signal, stats
 
-from samplebook.analyses.batches import Counted, Drawn
-from samplebook.analyses.draws import generator, indices
-from samplebook.analyses.inputs import sample_of
-from samplebook.analyses.modes import tally
-from samplebook.analyses.serial import autocorrelation
-from samplebook.analyses.statistics import define
+from samplebook.analyses.data.inputs import sample_of
+from samplebook.analyses.data.serial import autocorrelation
+from samplebook.analyses.simulation.batches import Counted, Drawn
+from samplebook.analyses.simulation.draws import generator, indices
+from samplebook.analyses.smoothing.modes import tally
+from samplebook.analyses.statistics.definition import define
 
 NAIVE = {
     "mean": np.mean,

@@ -8,8 +8,8 @@ from pytest import approx
 from scipy import signal
 
 import samplebook as sb
-from samplebook.running import Runner
-from samplebook.studies import Study
+from samplebook.studies.register import Study
+from samplebook.studies.runner import Runner
 
 DATA = Path(__file__).parents[2] / "reports" / "data"
 

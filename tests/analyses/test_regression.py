@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import samplebook as sb
-from samplebook.analyses.least_squares import Fit
+from samplebook.analyses.inference.least_squares import Fit
 
 
 def test_cars(example):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import samplebook as sb
-from samplebook.document import expand
+from samplebook.documents.document import expand
 
 STANDARD = (Path(sb.__file__).parent / "templates/starters/standard.qmd").read_text()
 rng = np.random.default_rng(1)

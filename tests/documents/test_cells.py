@@ -6,7 +6,7 @@ import io
 import pytest
 
 from samplebook import InputError
-from samplebook.document import expand
+from samplebook.documents.document import expand
 
 
 @pytest.fixture

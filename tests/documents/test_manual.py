@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import samplebook
-from samplebook.document import expand
-from samplebook.reference import reference
-from samplebook.studies import STUDIES
+from samplebook.documents.document import expand
+from samplebook.studies.reference import reference
+from samplebook.studies.register import STUDIES
 
 ROOT = Path(__file__).parents[2]
 

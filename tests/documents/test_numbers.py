@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samplebook.presenting.numbers import number, percent, with_error
-from samplebook.presenting.tables import aligned
+from samplebook.display.numbers import number, percent, with_error
+from samplebook.display.tables import aligned
 
 
 @pytest.mark.parametrize(

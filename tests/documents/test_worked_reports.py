@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from samplebook.document import expand
-from samplebook.markup import plain
+from samplebook.display.markup import plain
+from samplebook.documents.document import expand
 
 REPORTS = Path(__file__).parents[2] / "reports"
 NUMBER = re.compile(r"(−?\d[\d,]*)(?:\.(\d+))?(?: × 10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+))?")

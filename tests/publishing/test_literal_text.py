@@ -8,8 +8,8 @@ from fontTools.ttLib import TTFont
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from samplebook import fonts
-from samplebook.markup import attribute, escape, unescape
+from samplebook.display import fonts
+from samplebook.display.markup import attribute, escape, unescape
 from samplebook.publishing import frontmatter
 
 PIECES = [

@@ -1,0 +1,1 @@
+"""Columns, samples and populations, and what a row of a table is."""

@@ -1,0 +1,284 @@
+"""Known populations: named distributions, mixtures of them, and data taken as a population."""
+
+import ast
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from math import ceil, comb, exp, floor, inf
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ..errors import InputError, unknown
+from ..options import PopulationName, listed
+from ..results import Floats
+from ..simulation import formulas
+from ..simulation.batches import Batch
+from ..simulation.draws import indices
+from ..simulation.estimates import position
+
+MAX_ATOMS = 1_000_000
+
+
+class Population(ABC):
+    name: str
+    discrete: bool
+
+    @abstractmethod
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats: ...
+
+    @abstractmethod
+    def cdf(self, x: Any) -> Floats: ...
+
+    @abstractmethod
+    def quantile(self, p: Any) -> Floats:
+        """The smallest value whose CDF reaches p; the ends of the support at 0 and 1."""
+
+    @abstractmethod
+    def _moments(self) -> tuple[float, float, float, float]: ...
+
+    @cached_property
+    def moments(self) -> tuple[float, float, float, float]:
+        """Mean, variance, skewness and kurtosis; not finite where they do not exist."""
+        with np.errstate(all="ignore"):
+            return self._moments()
+
+    @cached_property
+    def tail_indices(self) -> tuple[float, float]:
+        """For each tail, the order below which its moments exist, from how far quantiles grow."""
+        if np.isfinite(self.moments[1]):
+            return inf, inf
+        with np.errstate(all="ignore"):
+            far = np.abs(self.quantile([1e-9, 1e-6, 1 - 1e-9, 1 - 1e-6]) - self.quantile(0.5))
+            growth = np.fmax(np.log10(far[::2] / far[1::2]), 1e-9)
+        return float(3 / growth[0]), float(3 / growth[1])
+
+    def finite_moments(self, low: float, high: float, n: int) -> float:
+        """The order below which moments exist for a blend of the ranks from low to high."""
+        return min(self.tail_indices[0] * floor(low), self.tail_indices[1] * (n + 1 - ceil(high)))
+
+    def density(self, x: Any) -> Floats:
+        """The density, or for a discrete population the probability of each x."""
+        return self.cdf(x) - self.below(x)
+
+    def below(self, x: Any) -> Floats:
+        """P(X < x)."""
+        return self.cdf(np.nextafter(x, -inf) if self.discrete else x)
+
+    def atoms(self, low: float = 0, high: float = 1) -> Floats | None:
+        """A discrete population's values between two quantiles, if they are few enough to list."""
+        first, last = self.quantile(np.clip([low, high], 1e-15, 1 - 1e-15))
+        return np.arange(first, last + 1) if self.discrete and last - first < MAX_ATOMS else None
+
+
+class Distribution(Population):
+    """One of scipy's distributions."""
+
+    def __init__(self, name: str, frozen: Any) -> None:
+        self.name, self._frozen = name, frozen
+        self.discrete = hasattr(frozen.dist, "pmf")
+        if np.isnan(frozen.support()).any():
+            raise InputError(f"{name} has impossible parameters. Check their order and signs.")
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        try:
+            with np.errstate(all="ignore"):
+                return np.asarray(self._frozen.rvs(size=shape, random_state=rng), dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"{self.name} cannot be drawn from. Use milder parameters.") from None
+
+    def cdf(self, x: Any) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._frozen.cdf(x))
+
+    def below(self, x: Any) -> Floats:
+        return self.cdf(np.ceil(x) - 1 if self.discrete else x)
+
+    def density(self, x: Any) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._frozen.pmf(x) if self.discrete else self._frozen.pdf(x))
+
+    def quantile(self, p: Any) -> Floats:
+        return np.asarray(np.maximum(self._frozen.ppf(p), self._frozen.support()[0]))
+
+    def _moments(self) -> tuple[float, float, float, float]:
+        mean, variance, skewness, excess = map(float, self._frozen.stats("mvsk"))
+        return mean, variance, skewness, excess + 3
+
+
+class Mixture(Population):
+    def __init__(self, parts: list[Population], weights: list[float]) -> None:
+        if min(weights) <= 0 or len({part.discrete for part in parts}) > 1:
+            raise InputError(
+                "A mixture needs weights above 0, and parts all continuous or all discrete."
+            )
+        self.parts, self.weights = parts, np.array(weights) / sum(weights)
+        self.discrete = parts[0].discrete
+        equal = len(set(weights)) == 1
+        names = [
+            p.name if equal else f"{w:.3g} × {p.name}"
+            for p, w in zip(parts, self.weights, strict=True)
+        ]
+        self.name = f"{'an equal' if equal else 'a'} mixture of {', '.join(names)}"
+
+    def _blend(self, values: list[Any]) -> Floats:
+        return np.asarray(sum(w * v for w, v in zip(self.weights, values, strict=True)))
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        which = rng.choice(len(self.parts), size=shape, p=self.weights)
+        values = np.empty(shape)
+        for index, part in enumerate(self.parts):
+            chosen = which == index
+            values[chosen] = part.draw(rng, (int(chosen.sum()),))
+        return values
+
+    def cdf(self, x: Any) -> Floats:
+        return self._blend([part.cdf(x) for part in self.parts])
+
+    def below(self, x: Any) -> Floats:
+        return self._blend([part.below(x) for part in self.parts])
+
+    def density(self, x: Any) -> Floats:
+        return self._blend([part.density(x) for part in self.parts])
+
+    def quantile(self, p: Any) -> Floats:
+        # It lies between the parts' quantiles, so bisect there.
+        each = np.array([part.quantile(p) for part in self.parts])
+        lowest, highest = each.min(axis=0), each.max(axis=0)
+        low, high = np.nan_to_num([lowest, highest], posinf=0, neginf=0)
+        for _ in range(55):
+            middle = (low + high) / 2
+            reached = self.cdf(middle) >= p
+            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+        inside = np.round(high) if self.discrete else high
+        return np.where(np.equal(p, 0), lowest, np.where(np.equal(p, 1), highest, inside))
+
+    def _moments(self) -> tuple[float, float, float, float]:
+        means, variances, skews, kurts = np.array([part.moments for part in self.parts]).T
+        mean = self.weights @ means
+        own = [1, 0, variances, skews * variances**1.5, kurts * variances**2]
+        second, third, fourth = (
+            self.weights
+            @ sum(comb(k, j) * own[j] * (means - mean) ** (k - j) for j in range(k + 1))
+            for k in (2, 3, 4)
+        )
+        return float(mean), float(second), float(third / second**1.5), float(fourth / second**2)
+
+
+class Empirical(Population):
+    """Sorted data, each value as likely as the next."""
+
+    discrete = True
+
+    def __init__(self, name: str, values: Floats, batch: Batch) -> None:
+        self.name = f"the {values.size:,} values" + f" of {name}" * (name != "value")
+        self.values, self._batch = values, batch
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return self.values[indices(rng, self.values.size, 1, int(np.prod(shape)))].reshape(shape)
+
+    def cdf(self, x: Any) -> Floats:
+        return np.asarray(np.searchsorted(self.values, x, side="right") / self.values.size)
+
+    def _index(self, p: Any) -> Any:
+        return position(self.values.size, np.clip(p, 0, 1), "rank").astype(np.intp) - 1
+
+    def quantile(self, p: Any) -> Floats:
+        return np.asarray(self.values[self._index(p)])
+
+    def atoms(self, low: float = 0, high: float = 1) -> Floats:
+        return np.unique(self.values[self._index(low) : self._index(high) + 1])
+
+    def _moments(self) -> tuple[float, float, float, float]:
+        b = self._batch
+        return b.mean().item(), b.spread().item() ** 2, b.standard(3).item(), b.standard(4).item()
+
+
+def _families() -> dict[str, Callable[..., Any]]:
+    from scipy import stats  # Slow to import, and most reports name no population.
+
+    return {
+        "normal": lambda mean=0, sd=1: stats.norm(mean, sd),
+        "uniform": lambda low=0, high=1: stats.uniform(low, high - low),
+        "integers": lambda low, high: stats.randint(low, high + 1),
+        "exponential": lambda rate=1, shift=0: stats.expon(shift, 1 / rate),
+        "binomial": lambda n, p: stats.binom(n, p),
+        "poisson": lambda mean: stats.poisson(mean),
+        "cauchy": lambda location=0, scale=1: stats.cauchy(location, scale),
+        "lognormal": lambda mu=0, sigma=1: stats.lognorm(sigma, scale=exp(mu)),
+    }
+
+
+def _scipy_family(name: str) -> Any:
+    from scipy import stats
+
+    found = getattr(stats, name, None)
+    if not isinstance(found, stats.rv_continuous | stats.rv_discrete):
+        raise InputError(
+            f"{unknown('population', name, _families())} Or name a distribution of scipy.stats."
+        )
+    return found
+
+
+def _whole(value: float) -> float:
+    """scipy draws only if a count, such as a binomial's n, is an int."""
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _distribution(name: str, given: list[float], named: dict[str, float]) -> Distribution:
+    ours = _families().get(name)
+    family: Any = ours or _scipy_family(name)
+    arguments = [f"{v:.6g}" for v in given] + [f"{k}={v:.6g}" for k, v in named.items()]
+    text = f"{name}({', '.join(arguments)})"
+    try:
+        with np.errstate(all="ignore"):
+            frozen = family(*map(_whole, given), **{k: _whole(v) for k, v in named.items()})
+            return Distribution(text, frozen)
+    except (TypeError, ArithmeticError):
+        form = inspect.signature(ours) if ours else f"({family.shapes or 'loc, scale'})"
+        raise InputError(f"{text} has the wrong parameters. Write it as {name}{form}.") from None
+
+
+def population_of(written: PopulationName) -> Population:
+    """A population from its name, a list of them (`0.3*name` gives a weight) or name: weight."""
+    if isinstance(written, dict):
+        written = [f"{weight}*{name}" for name, weight in written.items()]
+    # YAML splits [normal(0, 1), normal(3, 1)] at every comma; joining the pieces mends it.
+    tree = formulas.parse(", ".join(map(str, listed(written))))
+    parts: list[Population] = []
+    weights = []
+    for node in tree.elts if isinstance(tree, ast.List | ast.Tuple) and tree.elts else [tree]:
+        weight = 1.0
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            weight, node = formulas.number(node.left), node.right
+        parts.append(_distribution(*formulas.call(node)))
+        weights.append(weight)
+    return parts[0] if len(parts) == 1 else Mixture(parts, weights)
+
+
+def fitted(family: str, x: Floats) -> Population:
+    """The member of a family that fits the data best, by maximum likelihood."""
+    estimates: dict[str, Callable[[], list[Any]]] = {
+        "normal": lambda: [x.mean(), x.std()],
+        "uniform": lambda: [x.min(), x.max()],
+        "integers": lambda: [x.min(), x.max()],
+        "exponential": lambda: [1 / x.mean()],
+        "poisson": lambda: [x.mean()],
+        "lognormal": lambda: [np.log(x).mean(), np.log(x).std()],
+    }
+    unfit = InputError(f"The {family} family cannot give these data. Choose another family.")
+    scipy_family = None if family in estimates else _scipy_family(family)
+    try:
+        with np.errstate(all="ignore"):
+            if scipy_family is None:
+                parameters = estimates[family]()
+            else:  # A family on the positive numbers is meant to start at zero.
+                parameters = scipy_family.fit(x, **({"floc": 0} if scipy_family.a == 0 else {}))
+        population = _distribution(family, [float(v) for v in parameters], {})
+    except (ValueError, RuntimeError, AttributeError):
+        raise unfit from None
+    if x.min() < population.quantile(0) or (population.discrete and np.any(x % 1)):
+        raise unfit
+    return population

@@ -1,0 +1,1 @@
+"""Resampling, intervals, tests, cautions, and the choice among them."""

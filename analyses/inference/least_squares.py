@@ -1,0 +1,102 @@
+"""Least squares, for the data and for many resamples of them.
+
+The predictors are centred and made orthonormal once. A resample's normal equations are then close
+to the identity, so solving them loses nothing even when the predictors are nearly collinear.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import InputError
+from ..results import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """y - mean = basis @ weights + residuals, and coefficients = offset + back @ weights."""
+
+    basis: Floats
+    back: Floats
+    offset: Floats
+    weights: Floats
+    residuals: Floats
+
+    @staticmethod
+    def of(x: Floats, y: Floats) -> "Fit":
+        n, p = x.shape[0], x.shape[1] + 1
+        if n <= p:
+            raise InputError(f"Fitting {p} coefficients needs more than {p} rows, and n is {n}.")
+        centred = x - x.mean(axis=0)
+        sizes = np.ptp(x, axis=0)
+        design = np.column_stack([np.ones(n), centred / np.where(sizes, sizes, np.inf)])
+        basis, triangle = np.linalg.qr(design)
+        if np.abs(np.diag(triangle)).min() < 1e-10:
+            raise InputError(
+                "A predictor is constant, or a combination of the others. Leave it out of x."
+            )
+        unscale = np.diag([1, *(1 / sizes)])
+        unscale[0, 1:] = -x.mean(axis=0) / sizes
+        deviations = y - y.mean()
+        weights = basis.T @ deviations
+        residuals = deviations - basis @ weights
+        if np.abs(residuals).max() <= 32 * np.spacing(np.abs(y).max()):
+            residuals[:] = 0
+        offset = np.eye(p)[0] * y.mean()
+        return Fit(basis, unscale @ np.linalg.inv(triangle), offset, weights, residuals)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return self.offset + self.back @ self.weights
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return np.asarray((self.basis**2).sum(axis=1))
+
+    @cached_property
+    def _free(self) -> Floats:
+        """1 - leverage; infinite for a row that the fit must pass through, whose residual is 0."""
+        return np.where(self.leverage < 1 - 1e-10, 1 - self.leverage, np.inf)
+
+    @cached_property
+    def adjusted(self) -> Floats:
+        """Residuals scaled up to the variance of the errors."""
+        return self.residuals / np.sqrt(self._free)
+
+    def errors(self, variance: Floats | float) -> Floats:
+        """The coefficients' standard errors, given the variance of each row's error."""
+        return np.asarray(np.sqrt(((self.back @ self.basis.T) ** 2 * variance).sum(axis=1)))
+
+    def jackknife(self) -> Floats:
+        """The coefficients and R-squared without each row in turn, by the deletion formulas."""
+        n, e = self.residuals.size, self.residuals
+        pull = np.where(np.isfinite(self._free), e / self._free, np.nan)
+        y = self.basis @ self.weights + e
+        unexplained = (e @ e - e * pull) / (y @ y - y * y * n / (n - 1))
+        return np.column_stack(
+            [self.coefficients - (self.basis * pull[:, None]) @ self.back.T, 1 - unexplained]
+        )
+
+    def refit(self, basis: Floats, errors: Floats) -> Floats:
+        """For each resample: its coefficients, R-squared, then the coefficients' sandwich errors.
+
+        `basis` is (resamples, p, n), or (1, p, n) if the predictors are fixed; the response is the
+        fitted one plus `errors`, (resamples, n). A resample that has no unique fit gives NaN.
+        """
+        gram = np.einsum("rin,rjn->rij", basis, basis)
+        singular = np.linalg.eigvalsh(gram)[:, 0] < 1e-10
+        inverse = np.linalg.inv(np.where(singular[:, None, None], np.eye(gram.shape[1]), gram))
+        shift = (inverse @ np.einsum("rin,rn->ri", basis, errors)[:, :, None])[:, :, 0]
+        squares = (errors - np.einsum("ri,rin->rn", shift, basis)) ** 2
+        y = errors + np.einsum("i,rin->rn", self.weights, basis)
+        total = np.einsum("rn,rn->r", y, y)
+        spread = total - y.sum(axis=1) ** 2 / y.shape[1]
+        explained = np.where(spread > 1e-13 * total, 1 - squares.sum(axis=1) / spread, np.nan)
+        bread = self.back @ inverse
+        meat = np.einsum("rin,rjn->rij", basis * squares[:, None], basis)
+        sandwich = np.sqrt(np.fmax(((bread @ meat) * bread).sum(axis=2), 0))
+        # What is left of a perfect fit's errors is rounding.
+        sandwich[squares.sum(axis=1) <= 1e-24 * total] = 0
+        table = np.column_stack([self.coefficients + shift @ self.back.T, explained, sandwich])
+        return np.where(singular[:, None], np.nan, table)

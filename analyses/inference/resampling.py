@@ -1,0 +1,199 @@
+"""Replicates of statistics, each by the fastest route that gives the same distribution."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ..data.sample import Sample
+from ..errors import InputError
+from ..options import RESAMPLES
+from ..results import Floats
+from ..simulation.batches import Batch, Counted, Drawn, Powers, Ranked, Summed
+from ..simulation.draws import CHUNK, indices, simulate
+from ..smoothing.modes import tally
+from ..statistics.definition import Statistic
+from .schemes import Scheme, balanced, drawer, enumerated
+
+STREAM = 1
+SMALL_UP_TO = 50
+RANKS_ABOVE = 500
+PIECE = 2**16
+
+
+@dataclass(frozen=True)
+class Draws:
+    """A statistic's replicates, their standard errors, and (when enumerated) their weights."""
+
+    values: Floats
+    errors: Floats | None = None
+    ways: Floats | None = None
+
+
+def _route(sample: Sample, statistic: Statistic, scheme: Scheme) -> str:
+    design = sample.strata is not None or sample.cluster is not None
+    allowed = ("ordinary", "bayesian", *(("balanced",) if sample.cluster is None else ()))
+    if design and scheme.name not in allowed:
+        raise InputError(
+            f"The {scheme.name} scheme cannot follow these strata or clusters. "
+            f"Choose from: {', '.join(allowed)}."
+        )
+    if scheme.name != "ordinary" or design or sample.by_rows:
+        return "values"
+    if sample.n <= SMALL_UP_TO:
+        return "small" if statistic.needs == "moments" else "values"
+    return "values" if statistic.needs == "ranks" and sample.n <= RANKS_ABOVE else statistic.needs
+
+
+def default_count(sample: Sample, statistic: Statistic, scheme: Scheme) -> int:
+    """9,999 resamples, or as many as take some seconds on a sample too large for that."""
+    route = _route(sample, statistic, scheme)
+    if route == "ranks" or sample.n < 20_000:
+        return RESAMPLES
+    size = drawer(sample, scheme).size if scheme.name == "ordinary" else sample.n
+    affordable = 2e9 / (size if route == "moments" else 4 * size)
+    fewest = 999 if route == "moments" else 199
+    return next(
+        (c for c in (RESAMPLES, 4_999, 1_999, 999, 499) if fewest <= c <= affordable), fewest
+    )
+
+
+def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch], Floats]:
+    """Two columns for each statistic: its value and its standard error."""
+
+    def measure(batch: Batch) -> Floats:
+        columns = []
+        with np.errstate(all="ignore"):
+            for statistic in statistics:
+                value = statistic.value(batch)
+                columns += [value, statistic.error(batch) if errors and statistic.error else value]
+        return np.array(columns).T
+
+    return measure
+
+
+def is_small(n: int, count: int) -> bool:
+    return n <= SMALL_UP_TO and n * count <= 2**22
+
+
+@lru_cache(maxsize=2)
+def small_counts(n: int, count: int, seed: int) -> Floats:
+    """The resamples of any small sample, as counts: a coverage study reuses them for many."""
+    counts = simulate(
+        lambda rng, rows, keep: tally(indices(rng, n, rows, n)[:keep], n), count, n, (seed, STREAM)
+    )
+    return np.asfortranarray(counts)
+
+
+def _sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
+    """Each resample's sums of these powers."""
+    n, stream = sample.n, (sample.seed, STREAM)
+    plain = drawer(sample, Scheme())
+
+    def totals(batch: Batch) -> Floats:
+        return np.array([batch.total(p) for p in powers]).T
+
+    if plain.size <= CHUNK or plain.size < n:
+        return simulate(
+            lambda rng, rows, keep: totals(plain.draw(rng, rows))[:keep], count, plain.size, stream
+        )
+
+    # Too long for the cache: share each resample's draws among pieces that fit, and add up.
+    pieces = [
+        sample.source.holding(*(x[at : at + PIECE] for x in sample.columns))
+        for at in range(0, n, PIECE)
+    ]
+    sizes = np.array([piece.columns[0].size for piece in pieces])
+
+    def in_pieces(rng: Generator, rows: int, keep: int) -> Floats:
+        sums = np.zeros((rows, len(powers)))
+        for piece, size, shares in zip(
+            pieces, sizes, rng.multinomial(n, sizes / n, rows).T, strict=True
+        ):
+            for row, share in enumerate(shares):
+                if share:
+                    sums[row] += totals(Drawn(piece, indices(rng, int(size), 1, share)))[0]
+        return sums[:keep]
+
+    return simulate(in_pieces, count, n, stream, rows=10)
+
+
+def _run(
+    sample: Sample, statistics: list[Statistic], scheme: Scheme, count: int, errors: bool
+) -> tuple[Floats, Floats | None]:
+    n, source, stream = sample.n, sample.source, (sample.seed, STREAM)
+    measure, route = _measure(statistics, errors), _route(sample, statistics[0], scheme)
+    if scheme.name in ("exact", "balanced"):
+        index, ways = enumerated(n) if scheme.name == "exact" else (balanced(sample, count), None)
+        parts = np.array_split(index, min(-(-index.size // CHUNK), len(index)))
+        return np.concatenate([measure(Drawn(source, part)) for part in parts]), ways
+    if route == "small" and is_small(n, count):
+        return measure(Counted(source, small_counts(n, count, sample.seed), n)), None
+    if route == "moments":
+        # Measuring two rows shows which sums the statistics use.
+        measure(probe := Drawn(source, np.zeros((1, 2), dtype=np.intp)))
+        sums = _sums(sample, list(probe.totals), count)
+        return measure(Summed(source, n, dict(zip(probe.totals, sums.T.copy(), strict=True)))), None
+    if route == "ranks":
+        ordered = source.holding(sample.sorted)
+        table = simulate(
+            lambda rng, rows, keep: measure(Ranked(ordered, rng, rows))[:keep],
+            count,
+            1,
+            stream,
+            rows=10_000,
+        )
+        return table, None
+    way = drawer(sample, scheme)
+    table = simulate(
+        lambda rng, rows, keep: measure(way.draw(rng, rows).head(keep)),
+        count,
+        way.size,
+        stream,
+        parallel=all(statistic.parallel for statistic in statistics),
+    )
+    return table, None
+
+
+def replicate(
+    sample: Sample,
+    statistics: Sequence[Statistic],
+    scheme: Scheme,
+    count: int | None,
+    errors: bool = True,
+) -> list[Draws]:
+    """Each statistic's replicates. Those that can share one set of draws do."""
+    known: dict[Any, Draws] = sample.remember("replicates", dict)
+    keys = [
+        (
+            s.function or s.name,
+            (s.method, s.needs, scheme, errors and s.error is not None),
+            count or default_count(sample, s, scheme),
+        )
+        for s in statistics
+    ]
+    runs: dict[Any, dict[Any, Statistic]] = {}
+    for key, statistic in zip(keys, statistics, strict=True):
+        if key not in known:
+            route = _route(sample, statistic, scheme)
+            # Order statistics are drawn as they are asked for, so each statistic draws alone.
+            runs.setdefault((key[-1], key if route == "ranks" else route), {})[key] = statistic
+    for (size, _), together in runs.items():
+        table, ways = _run(sample, list(together.values()), scheme, size, errors)
+        for at, (key, statistic) in enumerate(together.items()):
+            spread = table[:, 2 * at + 1] if errors and statistic.error else None
+            known[key] = Draws(table[:, 2 * at], spread, ways)
+    return [known[key] for key in keys]
+
+
+def first_resamples(sample: Sample, count: int) -> Floats:
+    """The ordinary bootstrap's first few resamples, written out."""
+    way = drawer(sample, Scheme())
+
+    def written(rng: Generator, rows: int, keep: int) -> Floats:
+        return np.array([x for x, *_ in way.draw(rng, rows).head(keep).samples()])
+
+    return simulate(written, count, way.size, (sample.seed, STREAM))

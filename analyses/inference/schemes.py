@@ -1,0 +1,251 @@
+"""The ways to draw resamples. A scheme only draws: intervals are made from its replicates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain, combinations_with_replacement
+from math import comb, sqrt
+from typing import Annotated, Literal, TypeAlias
+
+import numpy as np
+from msgspec import Meta
+from numpy.random import Generator
+from scipy import special
+
+from ..data.populations import Population, fitted
+from ..data.sample import Sample
+from ..data.serial import Blocks, blocks
+from ..errors import InputError
+from ..options import Count, Positive
+from ..results import Floats, Ints
+from ..simulation.batches import Batch, Counted, Drawn, Source
+from ..simulation.draws import generator, indices
+from ..smoothing.defaults import Smoothing
+from ..smoothing.modes import tally
+from .cautions import dependent_series
+
+MAX_EXACT = 11
+MAX_BALANCED = 200_000_000
+
+SchemeName: TypeAlias = Annotated[
+    Literal["ordinary", "balanced", "bayesian", "smoothed", "parametric", "block", "exact"],
+    Meta(description="ordinary, balanced, bayesian, smoothed, parametric, block or exact."),
+]
+Family: TypeAlias = Annotated[
+    str | None,
+    Meta(description="The family that the parametric scheme fits, such as exponential. normal."),
+]
+BlockLength: TypeAlias = Annotated[
+    Count | None, Meta(description="The block scheme's block length. Chosen from the data.")
+]
+Noise: TypeAlias = Annotated[
+    Positive | None,
+    Meta(description="The sd of the smoothed scheme's noise. The density's default bandwidth."),
+]
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str = "ordinary"
+    family: str | None = None
+    block_length: int | None = None
+    noise: float | None = None
+
+    def __post_init__(self) -> None:
+        owners = {"family": "parametric", "block_length": "block", "noise": "smoothed"}
+        for option, owner in owners.items():
+            if getattr(self, option) is not None and self.name != owner:
+                raise InputError(f"{option} applies only to scheme: {owner}. Set that, or omit it.")
+
+    def population(self, sample: Sample) -> Population:
+        """What the parametric scheme draws from."""
+        return sample.remember(self, lambda: fitted(self.family or "normal", sample.x))
+
+    def blocks(self, sample: Sample) -> Blocks:
+        if (self.block_length or 1) > sample.n:
+            raise InputError(f"block_length cannot exceed the {sample.n:,} rows. Shorten it.")
+
+        def choose() -> Blocks:
+            series = dependent_series(sample)
+            return blocks(sample.x if series is None else series, self.block_length)
+
+        return sample.remember(("blocks", self.block_length), choose)
+
+
+@dataclass(frozen=True)
+class Drawer:
+    """`draw(rng, rows)` gives that many resamples, at a cost of `size` draws each."""
+
+    draw: Callable[[Generator, int], Batch]
+    size: int
+
+
+def block_indices(rng: Generator, n: int, length: int, rows: int) -> Ints:
+    """Runs of consecutive rows from random starts; a run that passes the end wraps round."""
+    starts = indices(rng, n, rows, -(-n // length))
+    if length == 1:
+        return starts
+    return (starts[:, :, None] + np.arange(length)).reshape(rows, -1)[:, :n]
+
+
+def _members(codes: Ints) -> list[Ints]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def _within(strata: Ints) -> Callable[[Generator, int], Ints]:
+    """Draws, for each row, another row of its stratum."""
+    order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
+    first, size = (np.cumsum(sizes) - sizes)[strata], sizes[strata]
+    return lambda rng, rows: order[first + rng.integers(size, size=(rows, strata.size))]
+
+
+def _units(sample: Sample) -> tuple[Ints, Ints]:
+    """Each row's sampling unit (its cluster, or itself), and each unit's stratum."""
+    unit = np.arange(sample.n) if sample.cluster is None else sample.cluster
+    strata = np.zeros(unit.max() + 1, dtype=np.intp)
+    if sample.strata is not None:
+        strata[unit] = sample.strata
+        if np.any(strata[unit] != sample.strata):
+            raise InputError("Each cluster must lie within one stratum. Give them distinct names.")
+    return unit, strata
+
+
+def freedom(sample: Sample) -> tuple[int, int]:
+    """The number of sampling units, and that less the number of strata."""
+    if sample.strata is None and sample.cluster is None:
+        return sample.n, sample.n - 1
+    strata = _units(sample)[1]
+    return strata.size, strata.size - int(strata.max()) - 1
+
+
+def by_unit(sample: Sample, influence: Floats) -> Floats:
+    """Rows' influence values summed within clusters and centred within strata."""
+    if influence.size != sample.n or (sample.strata is None and sample.cluster is None):
+        return influence
+    unit, strata = _units(sample)
+    sums = np.bincount(unit, influence)
+    return np.asarray(sums - (np.bincount(strata, sums) / np.bincount(strata))[strata])
+
+
+def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
+    """The variance of a resample's mean, over all resamples of rows or of blocks."""
+    n, d = sample.n, sample.x - sample.empirical.moments[0]
+    if scheme.name == "block":
+        length = scheme.blocks(sample).length
+        running = np.cumsum(np.concatenate([[0], d, d[:length]]))
+        whole, last = (
+            np.mean((running[k : k + n] - running[:n]) ** 2) for k in (length, n % length)
+        )
+        return float(n // length * whole + last) / n**2
+    strata = _units(sample)[1]
+    sizes = np.bincount(strata)
+    squares = np.bincount(strata, by_unit(sample, d) ** 2)
+    # Dirichlet weights vary a little less than counts do.
+    return float(squares @ (sizes / (sizes + (scheme.name == "bayesian")))) / n**2
+
+
+def _tied(sample: Sample) -> tuple[Source, Floats] | None:
+    """The distinct rows and their shares, if they are so few that counting beats drawing."""
+    values, counts = sample.distinct
+    if values.size > sample.n / 50 or sample.by_rows:
+        return None
+    if len(sample.columns) == 1:
+        return sample.source.holding(values), counts / sample.n
+    rows, counts = np.unique(np.column_stack(sample.columns), axis=0, return_counts=True)
+    return (
+        (sample.source.holding(*rows.T), counts / sample.n) if len(rows) <= sample.n / 50 else None
+    )
+
+
+def _ordinary(sample: Sample) -> Drawer:
+    n, source = sample.n, sample.source
+    if sample.strata is not None or sample.cluster is not None:
+        unit, strata = _units(sample)
+        pick = _within(strata)
+        if sample.cluster is None:
+            return Drawer(lambda rng, rows: Drawn(source, pick(rng, rows)), n)
+
+        def clusters(rng: Generator, rows: int) -> Batch:
+            counts = tally(pick(rng, rows), strata.size)[:, unit]
+            return Counted(source, counts, counts.sum(axis=1))
+
+        return Drawer(clusters, n)
+    if tied := sample.remember("tied", lambda: _tied(sample)):
+        support, shares = tied
+        return Drawer(
+            lambda rng, rows: Counted(support, rng.multinomial(n, shares, rows).astype(float), n),
+            shares.size * 16,
+        )
+    return Drawer(lambda rng, rows: Drawn(source, indices(rng, n, rows, n)), n)
+
+
+def _bayesian(sample: Sample) -> Drawer:
+    unit, strata = _units(sample)
+    groups = _members(strata)
+
+    def draw(rng: Generator, rows: int) -> Batch:
+        weights = rng.standard_exponential((rows, strata.size))
+        for members in groups:
+            weights[:, members] /= weights[:, members].mean(axis=1, keepdims=True)
+        weights = weights[:, unit]
+        return Counted(sample.source, weights / weights.mean(axis=1, keepdims=True), sample.n)
+
+    return Drawer(draw, sample.n)
+
+
+def _smoothed(sample: Sample, noise: float | None) -> Drawer:
+    """Adds normal noise, then shrinks so that the mean and variance stay those of the data."""
+    mean, variance = sample.empirical.moments[:2]
+    h = 0.0 if Smoothing.of(sample).values.size == 0 else noise or Smoothing.of(sample).bandwidth
+    shrink = sqrt(variance / (variance + h * h)) if h else 1.0
+
+    def draw(rng: Generator, rows: int) -> Batch:
+        x = sample.empirical.draw(rng, (rows, sample.n)) + rng.normal(0, h, (rows, sample.n))
+        return Drawn(sample.source.holding(mean + shrink * (x - mean)))
+
+    return Drawer(draw, sample.n)
+
+
+def drawer(sample: Sample, scheme: Scheme) -> Drawer:
+    """How to draw by any scheme that draws each resample on its own."""
+    n, source = sample.n, sample.source
+    if scheme.name == "ordinary":
+        return _ordinary(sample)
+    if scheme.name == "bayesian":
+        return _bayesian(sample)
+    if scheme.name == "block":
+        length = scheme.blocks(sample).length
+        return Drawer(lambda rng, rows: Drawn(source, block_indices(rng, n, length, rows)), n)
+    sample.require(1, f"The {scheme.name} scheme")
+    if scheme.name == "smoothed":
+        return _smoothed(sample, scheme.noise)
+    population = scheme.population(sample)
+    return Drawer(lambda rng, rows: Drawn(source.holding(population.draw(rng, (rows, n)))), n)
+
+
+def balanced(sample: Sample, count: int) -> Ints:
+    """Resamples that, between them, hold every row equally often."""
+    if sample.n * count > MAX_BALANCED:
+        raise InputError(
+            f"The balanced scheme holds all its draws at once, and takes at most {MAX_BALANCED:,}. "
+            "Use fewer resamples, or scheme: ordinary."
+        )
+    rng = generator((sample.seed, 2))
+    index = np.empty((count, sample.n), dtype=np.int32)
+    for members in _members(_units(sample)[1]):
+        pool = np.tile(members.astype(np.int32), count)
+        rng.shuffle(pool)
+        index[:, members] = pool.reshape(count, -1)
+    return index  # type: ignore[return-value]
+
+
+def enumerated(n: int) -> tuple[Ints, Floats]:
+    """Every distinct resample, and how many of the n^n ordered ones it stands for."""
+    if n > MAX_EXACT:
+        raise InputError(
+            f"scheme: exact lists every resample, so it takes at most {MAX_EXACT} values, and n is "
+            f"{n:,}. Use scheme: ordinary."
+        )
+    flat = chain.from_iterable(combinations_with_replacement(range(n), n))
+    index = np.fromiter(flat, np.intp, n * comb(2 * n - 1, n)).reshape(-1, n)
+    ways = np.exp(special.gammaln(n + 1) - special.gammaln(tally(index, n) + 1).sum(axis=1))
+    return index, np.round(ways)

@@ -1,0 +1,107 @@
+"""The simulation kernel: seeded, chunked, on all cores, and bounded in memory."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import current_thread
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.random import SFC64, Generator
+
+from .. import progress
+from ..errors import InputError
+from ..results import Floats, Ints
+
+CHUNK = 3 * 2**17  # Draws at a time: few enough for the cache, enough to keep threads busy.
+_WORKER = "samplebook"
+MAX_DRAWS = 100_000_000_000
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# Freeing one large block raises glibc's threshold for returning memory to the system (mallopt(3)),
+# so each chunk reuses the last one's pages. Page faults would otherwise cost three times the work.
+np.empty(2**25 - 2**16, np.uint8)
+
+T = TypeVar("T")
+R = TypeVar("R")
+Stream: TypeAlias = tuple[int, ...]
+Work: TypeAlias = Callable[[Generator, int, int], Floats]
+
+
+def generator(stream: Stream) -> Generator:
+    """The random numbers of one stream: the seed, then numbers that say what they are for."""
+    seed, *purpose = stream
+    return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=purpose)))
+
+
+def offshoot(seed: int, index: int) -> int:
+    """A seed of its own for one of several groups; the first keeps the seed."""
+    return seed + (index << 32)
+
+
+def indices(rng: Generator, n: int, rows: int, size: int) -> Ints:
+    """Uniform draws from range(n), cut from raw bits. Rejection keeps them exactly unbiased."""
+    word = np.dtype(np.uint16 if n <= 2**12 or n == 2**16 else np.uint32)
+    count = rows * size
+    bits = rng.bit_generator.random_raw(count * word.itemsize // 8 + 1).view(word)[:count]
+    step, spare = divmod(256**word.itemsize, max(n, 2))
+    if step > 1:
+        bits //= step
+    if spare or n == 1:
+        rejected = np.flatnonzero(bits >= n)
+        bits[rejected] = rng.integers(n, size=rejected.size)
+    return bits.astype(np.intp).reshape(rows, size)
+
+
+def check_draws(count: int, size: int) -> None:
+    if count * size > MAX_DRAWS:
+        raise InputError(
+            f"That would take {count * size:,} random draws, and the limit is {MAX_DRAWS:,}. "
+            "Ask for fewer resamples or trials."
+        )
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since new threads start with cold memory. A forked process needs its own."""
+    return ThreadPoolExecutor(workers, _WORKER)
+
+
+def mapped(task: Callable[[T], R], items: Sequence[T], most: int = 64) -> list[R]:
+    """The task's result for each item, on several threads. Ctrl-C cancels those not yet begun."""
+    workers = min(CORES, most)
+    alone = min(workers, len(items)) < 2 or current_thread().name.startswith(_WORKER)
+    futures = [] if alone else [_pool(workers, os.getpid()).submit(task, item) for item in items]
+    parts = []
+    try:
+        for part in map(task, items) if alone else (future.result() for future in futures):
+            parts.append(part)
+            progress.report("Computing", len(parts), len(items))
+    finally:
+        for future in futures:
+            future.cancel()
+    return parts
+
+
+def simulate(
+    work: Work, count: int, size: int, stream: Stream, *, rows: int = 0, parallel: bool = True
+) -> Floats:
+    """`count` rows of results, each of which takes `size` draws.
+
+    `work(rng, rows, keep)` draws for `rows` rows and returns results for the first `keep`. Chunks
+    and their streams depend on `size` alone, so a short run is the start of a long one, whatever
+    the number of threads.
+    """
+    check_draws(count, size)
+    rows = rows or min(max(CHUNK // size, 1), 2_500)
+    span = rows * min(max(2 * CHUNK // (rows * size), 1), 8)
+
+    def task(start: int) -> Floats:
+        rng = generator((*stream, start // span))
+        with np.errstate(all="ignore"):
+            firsts = range(start, min(start + span, count), rows)
+            return np.concatenate([work(rng, rows, min(rows, count - at)) for at in firsts])
+
+    workers = max(2**25 // size, 2) if parallel else 1
+    return np.concatenate(mapped(task, range(0, count, span), workers))

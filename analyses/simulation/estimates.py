@@ -1,0 +1,276 @@
+"""The built-in statistics, each with its standard error. Every formula takes a whole batch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ..results import Floats
+from .batches import Batch, Powers
+
+Needs: TypeAlias = Literal["moments", "ranks", "values"]
+
+
+def _delta(batch: Batch, influence: dict[Powers, Any]) -> Floats:
+    """The delta method's se, for an influence function polynomial in the standardised columns."""
+    mean = sum(c * batch.standard(*p) for p, c in influence.items())
+    square = sum(
+        c * d * batch.standard(*(i + j for i, j in zip(p, q, strict=True)))
+        for p, c in influence.items()
+        for q, d in influence.items()
+    )
+    error: Floats = np.sqrt(np.fmax(square - mean**2, 0) / (batch.n - 1))
+    return error
+
+
+def mean(batch: Batch) -> Floats:
+    return batch.mean()
+
+
+def mean_error(batch: Batch) -> Floats:
+    error: Floats = batch.spread() / np.sqrt(batch.n - 1)
+    return error
+
+
+def plugin_variance(batch: Batch) -> Floats:
+    return batch.spread() ** 2
+
+
+def variance(batch: Batch) -> Floats:
+    value: Floats = plugin_variance(batch) * batch.n / (batch.n - 1)
+    return value
+
+
+def sd(batch: Batch) -> Floats:
+    return np.sqrt(variance(batch))
+
+
+def _variance_precision(batch: Batch) -> Floats:
+    """The sd of the sample variance, as a share of the variance."""
+    share: Floats = np.sqrt(np.fmax(np.round(kurtosis(batch) - 1, 12), 0) / batch.n)
+    return share
+
+
+def skewness(batch: Batch) -> Floats:
+    return batch.standard(3)
+
+
+def skewness_error(batch: Batch) -> Floats:
+    return _delta(batch, {(3,): 1, (2,): -1.5 * skewness(batch), (1,): -3})
+
+
+def kurtosis(batch: Batch) -> Floats:
+    return batch.standard(4)
+
+
+def kurtosis_error(batch: Batch) -> Floats:
+    return _delta(batch, {(4,): 1, (2,): -2 * kurtosis(batch), (1,): -4 * skewness(batch)})
+
+
+def position(n: Any, p: float, method: str) -> Any:
+    """The rank of the p quantile, a fraction where it lies between two values."""
+    # Rounding first keeps an inexact product, such as 1000 * (1 - 0.95) / 2, off the next rank.
+    if method == "rank":
+        return np.maximum(np.ceil(np.round(n * p, 7)), 1)
+    return np.round((n - 1) * p, 9) + 1
+
+
+def quantile(batch: Batch, p: float, method: str) -> Floats:
+    rank = position(batch.n, p, method)
+    below, above = batch.order(np.floor(rank)), batch.order(np.ceil(rank))
+    value: Floats = below + rank % 1 * (above - below)
+    return value
+
+
+def quantile_error(batch: Batch, p: float) -> Floats:
+    """From the slope of the quantile function across two binomial sds each way."""
+    n = batch.n
+    spread = np.sqrt(n * p * (1 - p))
+    low = np.clip(np.floor((n + 1) * p - 2 * spread), 1, n)
+    high = np.clip(np.ceil((n + 1) * p + 2 * spread), 1, n)
+    error: Floats = spread * (batch.order(high) - batch.order(low)) / (high - low)
+    return error
+
+
+def iqr(batch: Batch, method: str) -> Floats:
+    return quantile(batch, 0.75, method) - quantile(batch, 0.25, method)
+
+
+def iqr_error(error_at: Callable[[float], Any]) -> Any:
+    """From the errors of the two quartiles, which have correlation 1/3 in large samples."""
+    low, high = error_at(0.25), error_at(0.75)
+    return np.sqrt(low**2 + high**2 - 2 / 3 * low * high)
+
+
+def trimmed(n: Any, share: float) -> Any:
+    """How many values a trimmed mean drops from each end."""
+    return np.floor(np.round(n * share, 7))
+
+
+def trimmed_mean(batch: Batch, share: float) -> Floats:
+    cut = trimmed(batch.n, share)
+    shift: Floats = batch.between(cut + 1, batch.n - cut, 1) / (batch.n - 2 * cut)
+    return batch.source.centres[0] + batch.source.scales[0] * shift
+
+
+def trimmed_mean_error(batch: Batch, share: float) -> Floats:
+    """Yuen's se, from the winsorised sum of squares."""
+    n, cut = batch.n, trimmed(batch.n, share)
+    low, high = (batch.source.deviation(batch.order(k)) for k in (cut + 1, n - cut))
+    first, second = (batch.between(cut + 1, n - cut, k) + cut * (low**k + high**k) for k in (1, 2))
+    squares, kept = np.where(high > low, np.fmax(second - first**2 / n, 0), 0), n - 2 * cut
+    error: Floats = batch.source.scales[0] * np.sqrt(squares / (kept * (kept - 1)))
+    return error
+
+
+def correlation(batch: Batch) -> Floats:
+    return np.clip(batch.standard(1, 1), -1, 1)
+
+
+def correlation_error(batch: Batch) -> Floats:
+    half = -correlation(batch) / 2
+    return _delta(batch, {(1, 1): 1, (2, 0): half, (0, 2): half})
+
+
+def _plugin_covariance(batch: Batch) -> Floats:
+    return np.nan_to_num(batch.standard(1, 1)) * batch.spread(0) * batch.spread(1)
+
+
+def covariance(batch: Batch) -> Floats:
+    value: Floats = _plugin_covariance(batch) * batch.n / (batch.n - 1)
+    return value
+
+
+def covariance_error(batch: Batch) -> Floats:
+    return batch.spread(0) * batch.spread(1) * _delta(batch, {(1, 1): 1})
+
+
+def ratio(batch: Batch) -> Floats:
+    return batch.mean(0) / batch.mean(1)
+
+
+def ratio_error(batch: Batch) -> Floats:
+    r = ratio(batch)
+    residual = batch.spread(0) ** 2 - 2 * r * _plugin_covariance(batch) + (r * batch.spread(1)) ** 2
+    error: Floats = np.sqrt(np.fmax(residual, 0) / (batch.n - 1)) / np.abs(batch.mean(1))
+    return error
+
+
+def _cells(batch: Batch) -> Floats:
+    """The two-by-two table of two 0/1 columns: both, first only, second only, neither."""
+    a, b = batch.mean(0), batch.mean(1)
+    both = _plugin_covariance(batch) + a * b
+    cells: Floats = np.round(batch.n * np.array([both, a - both, b - both, 1 - a - b + both]), 6)
+    return np.abs(cells)
+
+
+def odds_ratio(batch: Batch) -> Floats:
+    both, first, second, neither = _cells(batch)
+    value: Floats = both * neither / (first * second)
+    return value
+
+
+def odds_ratio_error(batch: Batch) -> Floats:
+    """Woolf's se of the log, carried to the ratio."""
+    error: Floats = odds_ratio(batch) * np.sqrt((1 / _cells(batch)).sum(axis=0))
+    return error
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A scale on which a statistic's error depends less on its value."""
+
+    forward: Callable[[Any], Any]
+    slope: Callable[[Any], Any]
+    back: Callable[[Any], Any]
+
+
+PLAIN = Scale(lambda t: t, lambda t: 1.0, lambda t: t)
+SQUARE = Scale(np.square, lambda t: 2 * t, lambda t: np.sqrt(np.maximum(t, 0)))
+LOG = Scale(np.log, np.reciprocal, np.exp)
+FISHER = Scale(np.arctanh, lambda r: 1 / (1 - np.square(r)), np.tanh)
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A built-in statistic. Its functions take a batch, its argument and the quantile method."""
+
+    label: str
+    needs: Needs
+    value: Callable[[Batch, float, str], Floats]
+    error: Callable[[Batch, float], Floats] | None = None
+    argument: str = ""
+    columns: int = 1
+    power: int = 1  # Of the data's units; 0 where it has none that can be named.
+    limits: tuple[float, float] = (-inf, inf)
+    scale: Scale = PLAIN
+
+
+def _of_moments(
+    label: str, value: Callable[[Batch], Floats], error: Callable[[Batch], Floats], **rest: Any
+) -> Estimator:
+    return Estimator(label, "moments", lambda b, _, __: value(b), lambda b, _: error(b), **rest)
+
+
+def _of_spread(label: str, value: Callable[[Batch], Floats], power: int) -> Estimator:
+    return _of_moments(
+        label,
+        value,
+        lambda batch: value(batch) * _variance_precision(batch) * power / 2,
+        power=power,
+        limits=(0, inf),
+        scale=SQUARE if power == 1 else PLAIN,
+    )
+
+
+def _of_pairs(
+    label: str, value: Callable[[Batch], Floats], error: Callable[[Batch], Floats], **rest: Any
+) -> Estimator:
+    return _of_moments(label, value, error, columns=2, power=0, **rest)
+
+
+ESTIMATORS = {
+    "mean": _of_moments("mean", mean, mean_error),
+    "proportion": _of_moments("proportion", mean, mean_error, power=0, limits=(0, 1)),
+    "variance": _of_spread("variance", variance, 2),
+    "plugin_variance": _of_spread("plug-in variance", plugin_variance, 2),
+    "sd": _of_spread("standard deviation", sd, 1),
+    "skewness": _of_moments("skewness", skewness, skewness_error, power=0),
+    "kurtosis": _of_moments("kurtosis", kurtosis, kurtosis_error, power=0, limits=(1, inf)),
+    "median": Estimator(
+        "median", "ranks", lambda b, _, m: quantile(b, 0.5, m), lambda b, _: quantile_error(b, 0.5)
+    ),
+    "quantile": Estimator("{:g} quantile", "ranks", quantile, quantile_error, argument="p"),
+    "iqr": Estimator(
+        "interquartile range",
+        "ranks",
+        lambda b, _, m: iqr(b, m),
+        lambda b, _: iqr_error(lambda p: quantile_error(b, p)),
+        limits=(0, inf),
+    ),
+    "min": Estimator("minimum", "ranks", lambda b, _, __: b.order(1)),
+    "max": Estimator("maximum", "ranks", lambda b, _, __: b.order(b.n)),
+    "midrange": Estimator("midrange", "ranks", lambda b, _, __: (b.order(1) + b.order(b.n)) / 2),
+    "order": Estimator(
+        "order statistic of rank {:.0f}",
+        "ranks",
+        lambda b, k, _: b.order(np.minimum(k, b.n)),
+        lambda b, k: quantile_error(b, k / (float(np.mean(b.n)) + 1)),
+        argument="k",
+    ),
+    "trimmed_mean": Estimator(
+        "trimmed mean",
+        "values",
+        lambda b, share, _: trimmed_mean(b, share),
+        trimmed_mean_error,
+        argument="share",
+    ),
+    "correlation": _of_pairs(
+        "correlation", correlation, correlation_error, limits=(-1, 1), scale=FISHER
+    ),
+    "covariance": _of_pairs("covariance", covariance, covariance_error),
+    "ratio": _of_pairs("ratio of means", ratio, ratio_error),
+    "odds_ratio": _of_pairs("odds ratio", odds_ratio, odds_ratio_error, limits=(0, inf), scale=LOG),
+}

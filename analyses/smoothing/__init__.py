@@ -1,0 +1,1 @@
+"""Kernel estimates, their bandwidths, histogram bins and modes."""

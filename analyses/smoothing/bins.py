@@ -1,0 +1,106 @@
+"""Histogram bins with edges exact in decimal, so that 0.3 falls in the bin that starts there."""
+
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil, floor, log2, log10
+
+import numpy as np
+
+from ..errors import InputError
+from ..options import MAX_BINS
+from ..results import Floats, Ints
+
+
+def _exact(value: float) -> Fraction:
+    return Fraction(Decimal(repr(float(value))))
+
+
+def _quartiles(ordered: Floats) -> tuple[float, float]:
+    cut = ordered.size // 4
+    return float(ordered[cut]), float(ordered[-1 - cut])
+
+
+def bulk(ordered: Floats) -> Floats:
+    """The sorted values without any so remote that they would squeeze the rest out of sight."""
+    low, high = _quartiles(ordered)
+    reach = 10 * (high - low)
+    kept = ordered[np.searchsorted(ordered, low - reach) :]
+    kept = kept[: np.searchsorted(kept, high + reach, "right")]
+    return kept if reach and kept[-1] - kept[0] < (ordered[-1] - ordered[0]) / 3 else ordered
+
+
+def round_step(rough: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    power = floor(log10(rough))
+    steps = (float(f"{digit}e{power}") for digit in (1, 2, 5, 10))
+    return min(steps, key=lambda step: abs(log10(step / rough)))
+
+
+def chosen_width(ordered: Floats, span: float, most: int) -> float:
+    """Freedman and Diaconis's width or Sturges's if that is less, rounded; never below the
+    gaps in rounded data, which would leave empty bins between the values."""
+    low, high = _quartiles(ordered)
+    if span == 0:
+        return round_step(abs(low) / 10 or 1)
+    sturges = span / (log2(ordered.size) + 2)
+    rough = min(2 * (high - low) / ordered.size ** (1 / 3) or sturges, sturges)
+    gaps = np.diff(ordered[:: ordered.size // 100_000 + 1])
+    finest = min(gaps[gaps > 0].min(initial=np.inf), span / 4)
+    return round_step(max(rough, span / most, finest, 8 * np.spacing(abs(low))))
+
+
+def _steps(start: Fraction, width: Fraction, count: int) -> Floats:
+    if count > MAX_BINS:
+        raise InputError(
+            f"That width would make {count:,} bins, and the limit is {MAX_BINS:,}. "
+            "Use a larger width, or a range."
+        )
+    return np.array([float(start + k * width) for k in range(count + 1)])
+
+
+def edges_of(
+    ordered: Floats,
+    width: float | None = None,
+    bins: int | list[float] | None = None,
+    span: tuple[float, float] | None = None,
+    origin: float | None = None,
+    closed: str = "left",
+    most: int = 36,
+) -> Floats:
+    """Edges for sorted values. Chosen bins cover the bulk, with one wide bin for each far tail."""
+    if width and bins:
+        raise InputError("Give the bins' width or their number (bins), but not both.")
+    if bins and origin is not None:
+        raise InputError("origin goes with width. To place a number of bins, give their range.")
+    if span and span[0] >= span[1]:
+        raise InputError("range must be [low, high], with low below high.")
+    if isinstance(bins, list):
+        if not 1 < len(bins) <= MAX_BINS + 1 or np.any(np.diff(bins) <= 0):
+            raise InputError(f"A list of bins must hold from 2 to {MAX_BINS + 1:,} rising edges.")
+        return np.array(bins, dtype=np.float64)
+    covered = ordered if width or bins or span else bulk(ordered)
+    low, high = map(_exact, span or (covered[0], covered[-1]))
+    if bins and low < high:
+        return _steps(low, (high - low) / bins, bins)
+
+    step = _exact(width or chosen_width(covered, float(high - low), most))
+    anchor = _exact(origin) if origin is not None else low if span and width else Fraction(0)
+    first, last = floor((low - anchor) / step), ceil((high - anchor) / step)
+    if not span:  # The outermost value needs a bin in which it is on the closed side.
+        first -= closed == "right" and anchor + first * step == low
+        last += closed == "left" and anchor + last * step == high
+    edges = _steps(anchor + first * step, step, last - first)
+    if not span:
+        edges = np.concatenate([ordered[:1][ordered[0] < edges[:1]], edges])
+        edges = np.concatenate([edges, ordered[-1:][ordered[-1] > edges[-1:]]])
+    if np.any(np.diff(edges) <= 0):
+        raise InputError("These bins are narrower than the data's precision. Use a larger width.")
+    return edges
+
+
+def up_to_edges(ordered: Floats, edges: Floats, closed: str = "left") -> Ints:
+    """How many values come before each edge. The outermost bin is closed on both sides."""
+    before = np.searchsorted(ordered, edges, "left" if closed == "left" else "right")
+    before[0] = np.searchsorted(ordered, edges[0], "left")
+    before[-1] = np.searchsorted(ordered, edges[-1], "right")
+    return before

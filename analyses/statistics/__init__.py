@@ -1,0 +1,1 @@
+"""What a statistic is: its definition, its traits and its exact theory."""

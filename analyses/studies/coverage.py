@@ -1,0 +1,251 @@
+"""How often each kind of interval really covers the truth."""
+
+from dataclasses import dataclass
+from math import inf, sqrt
+from typing import Annotated, Literal, TypeAlias, Unpack
+
+import numpy as np
+from msgspec import Meta
+
+from .. import progress
+from ..data.inputs import Data
+from ..data.populations import Population
+from ..data.sample import Sample
+from ..errors import InputError
+from ..inference.classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
+from ..inference.experiment import Experiment, Setting
+from ..inference.intervals import METHODS, t_value, tails, z_value
+from ..inference.recommendation import Inference
+from ..inference.replicates import Simulated
+from ..inference.resampling import is_small, small_counts
+from ..options import (
+    RESAMPLES,
+    Level,
+    OneStatistic,
+    PopulationName,
+    QuantileMethod,
+    Ranks,
+    Resamples,
+    Size,
+    Target,
+    Trials,
+    listed,
+)
+from ..results import Floats, Result, internal
+from ..simulation.batches import Counted, Sorted
+from ..simulation.draws import check_draws, mapped, offshoot, simulate
+from ..simulation.estimates import quantile
+from ..statistics.definition import Statistic
+from ..statistics.theory import target_of
+from .bootstrap import Method
+
+Kind: TypeAlias = Method | Literal["recommended", "z", "t", "order"]
+SHARED = 100  # Trials that reuse one pattern of resampled rows.
+MAX_HELD = 100_000_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """`coverage` is among the trials `given` an interval; `low` and `high` bound it.
+
+    `short` says that it is below the level, beyond Monte Carlo error.
+    """
+
+    interval: str
+    coverage: float | None
+    coverage_error: float | None
+    low: float | None
+    high: float | None
+    exact: float | None
+    mean_width: float | None
+    mean_width_error: float | None
+    too_low: int
+    too_high: int
+    given: int
+    short: bool
+    reason: str | None
+    ends: Floats = internal()
+
+
+@dataclass(frozen=True)
+class Coverage(Result):
+    rows: tuple[Row, ...]
+    statistic: str
+    target: float
+    population: str
+    n: int
+    trials: int
+    resamples: int | None
+    ranks: tuple[int | None, int | None] | None
+    level: float
+    seed: int
+    definition: Statistic = internal()
+
+
+def _ends(inference: Inference, kind: str, ranks: Ranks) -> tuple[float, float]:
+    """An open side is infinite; no interval at all is NaN."""
+    sample, level = inference.sample, inference.level
+    if kind in ("z", "t"):
+        multiple = z_value(level) if kind == "z" else t_value(level, sample.n - 1)
+        found = around(kind, inference.estimate, multiple * inference.statistic.error_of(sample))
+    elif kind == "order" and ranks:
+        found = between_ranks(sample.sorted, ranks)
+    else:
+        found = inference.interval(kind)
+    if not found.bounded and (kind == "recommended" or (found.low, found.high) == (None, None)):
+        return np.nan, np.nan
+    return -inf if found.low is None else found.low, inf if found.high is None else found.high
+
+
+def _row(kind: str, ends: Floats, target: float, exact: float | None, level: float) -> Row:
+    low, high = ends[~np.isnan(ends[:, 0])].T
+    if not (given := low.size):
+        reason = "no sample gave this interval"
+        return Row(kind, None, None, None, None, exact, None, None, 0, 0, 0, False, reason, ends)
+    slack = 4 * np.spacing(abs(target))
+    too_low, too_high = int((high < target - slack).sum()), int((low > target + slack).sum())
+    share = 1 - (too_low + too_high) / given
+    band, bounded = wilson(share, given, 0.95), np.isfinite(high - low).all()
+    width, width_error = Simulated(high - low).mean if bounded else (None, None)
+    return Row(
+        interval=kind,
+        coverage=share,
+        coverage_error=sqrt(share * (1 - share) / given),
+        low=band.low,
+        high=band.high,
+        exact=exact,
+        mean_width=width,
+        mean_width_error=width_error,
+        too_low=too_low,
+        too_high=too_high,
+        given=given,
+        short=((band.high or 0) if exact is None else exact) < level - 1e-12,
+        reason=None if bounded else "some intervals are open on one side",
+        ends=ends,
+    )
+
+
+def _exact(
+    world: Population,
+    definition: Statistic,
+    truth: float,
+    n: int,
+    ranks: Ranks,
+    level: float,
+    count: int,
+) -> dict[str, float]:
+    """The coverages that theory gives."""
+    exact: dict[str, float] = {}
+    if ranks:
+        below, upto = float(world.below(truth)), float(world.cdf(truth))
+        rank_coverage(ranks, n, upto)  # Refuses impossible ranks.
+        exact["order"] = (
+            rank_coverage((ranks[0], None), n, upto) + rank_coverage((None, ranks[1]), n, below) - 1
+        )
+    if definition.kind == "mean" and world.name.startswith("normal(") and truth == world.moments[0]:
+        exact["t"] = exact["classical"] = level
+    at_end = definition.kind in ("min", "max") and truth == world.quantile(definition.kind == "max")
+    if at_end and count * tails(level)[0] > 1:
+        # The interval reaches the population's end exactly when the sample does.
+        exact["percentile"] = 1 - (1 - world.discrete * float(world.density(truth))) ** n
+    return exact
+
+
+def _percentiles(
+    samples: Floats,
+    experiment: Experiment,
+    statistic: Statistic,
+    level: float,
+    count: int,
+    method: str,
+) -> Floats:
+    """The percentile intervals of a statistic of moments, for many small samples at once."""
+
+    def task(start: int) -> Floats:
+        counts = small_counts(experiment.n, count, _seed(experiment, start))
+        parts = []
+        for part in np.array_split(
+            samples[start : start + SHARED], min(count // 1_000 + 1, SHARED)
+        ):
+            frame = experiment.pilot.source
+            with np.errstate(all="ignore"):
+                values = statistic.value(Counted(frame.holding(part), counts, experiment.n))
+                values.sort()
+                ordered = Sorted(frame.holding(values))
+                ends = np.column_stack([quantile(ordered, p, method) for p in tails(level)])
+            parts.append(np.where(np.isfinite(values[:, :1] + values[:, -1:]), ends, np.nan))
+        return np.concatenate(parts)
+
+    return np.concatenate(mapped(task, range(0, len(samples), SHARED)))
+
+
+def _seed(experiment: Experiment, trial: int) -> int:
+    return offshoot(experiment.seed, trial // SHARED)
+
+
+def coverage(
+    data: Data = None,
+    *,
+    population: PopulationName,
+    n: Size,
+    statistic: OneStatistic = "mean",
+    intervals: Annotated[
+        Kind | list[Kind] | None,
+        Meta(description="Those of bootstrap, or recommended, z, t or order; or a list of them."),
+    ] = None,
+    target: Target = None,
+    trials: Trials = 1_000,
+    resamples: Resamples = None,
+    ranks: Ranks = None,
+    level: Level = 0.95,
+    quantile_method: QuantileMethod = "linear",
+    **setting: Unpack[Setting],
+) -> Coverage:
+    """The share of samples whose interval covers the target, for each kind of interval."""
+    experiment = Experiment.of(population, data, n, setting)
+    world, definition = experiment.population, experiment.define(statistic, quantile_method)
+    truth = target_of(target, [definition], world, n)
+    usual = ["order"] if ranks else ["percentile", "bca", "recommended"]
+    kinds: list[str] = [*listed(intervals)] if intervals else usual
+    if "order" in kinds and not ranks:
+        if (p := definition.probability(n)) is None:
+            raise InputError("An order interval needs ranks, or a quantile as the statistic.")
+        ranks = equal_tail_ranks(n, p, level)
+    if {"z", "t"} & {*kinds} and definition.error is None:
+        raise InputError(f"{definition.name} has no standard error, so no z or t interval.")
+    resampled = bool({*kinds} & {*METHODS, "recommended"})
+    count = resamples or RESAMPLES
+    check_draws(trials, n * (count if resampled else 1))
+    if trials * n > MAX_HELD:
+        raise InputError(f"trials × n may be at most {MAX_HELD:,}. Ask for fewer trials.")
+
+    exact = _exact(world, definition, truth, n, ranks, level, count)
+    samples = simulate(experiment.samples, trials, n, experiment.stream)
+    ends = np.full((len(kinds), trials, 2), np.nan)
+    if kinds == ["percentile"] and definition.needs == "moments" and is_small(n, count):
+        ends[0] = _percentiles(samples, experiment, definition, level, count, quantile_method)
+    errors = bool({"studentized", "recommended"} & {*kinds})
+    # One by one go the rest, with any sample whose statistic is undefined in some resample.
+    for done, trial in enumerate(left := np.flatnonzero(np.isnan(ends[0, :, 0])).tolist(), 1):
+        sample = Sample((samples[trial],), seed=_seed(experiment, trial), independent=True)
+        inference = Inference(
+            sample, definition, level, resamples=count, method=quantile_method, errors=errors
+        )
+        ends[:, trial] = [_ends(inference, kind, ranks) for kind in kinds]
+        if done % 10 == 0 or done == len(left):
+            progress.report("Sampling", done, len(left))
+    return Coverage(
+        rows=tuple(
+            _row(kind, ends[at], truth, exact.get(kind), level) for at, kind in enumerate(kinds)
+        ),
+        statistic=definition.name,
+        target=truth,
+        population=world.name,
+        n=n,
+        trials=trials,
+        resamples=count if resampled else None,
+        ranks=ranks,
+        level=level,
+        seed=experiment.seed,
+        definition=definition,
+    )

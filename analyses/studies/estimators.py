@@ -1,0 +1,169 @@
+"""Rival estimators of one target: their bias, variance and mean squared error."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Unpack
+
+import numpy as np
+
+from ..data.inputs import Data
+from ..data.populations import Population
+from ..errors import InputError
+from ..inference.cautions import heavy_tail
+from ..inference.experiment import Experiment, Setting
+from ..inference.intervals import z_value
+from ..inference.replicates import Simulated, mean_error
+from ..options import (
+    TRIALS,
+    Level,
+    PopulationName,
+    QuantileMethod,
+    Size,
+    Statistics,
+    Target,
+    Trials,
+)
+from ..results import Floats, Result, internal
+from ..simulation.estimates import trimmed
+from ..statistics.definition import Statistic, chosen
+from ..statistics.theory import sampling_moments, target_of
+from .bootstrap import Which
+
+
+@dataclass(frozen=True)
+class Row:
+    """`low` and `high` bound the mean. `settles` is False where the true MSE is infinite."""
+
+    statistic: str
+    mean: float
+    mean_error: float
+    low: float
+    high: float
+    bias: float
+    bias_error: float
+    variance: float
+    variance_error: float
+    se: float
+    se_error: float
+    mse: float
+    mse_error: float
+    exact_mean: float | None
+    exact_bias: float | None
+    exact_variance: float | None
+    exact_se: float | None
+    exact_mse: float | None
+    undefined: int
+    settles: bool
+    reason: str | None
+    values: Floats = internal()
+    definition: Statistic = internal()
+
+
+@dataclass(frozen=True)
+class Estimators(Result):
+    """`best` has the least MSE; `clear` says its lead is exact, or beyond Monte Carlo error."""
+
+    rows: tuple[Row, ...]
+    best: str
+    clear: bool
+    target: float
+    population: str
+    n: int
+    trials: int
+    level: float
+    seed: int
+
+
+def _settles(statistic: Statistic, population: Population, n: int, values: Floats) -> bool:
+    """Whether the MSE is finite: by theory where it tells, and else by the simulated tails."""
+    if statistic.line(n):
+        statistic = statistic.terms[0]
+    kind, rank = statistic.kind, statistic.rank(n)
+    if kind in ("variance", "plugin_variance"):
+        return isfinite(population.moments[3])
+    if kind in ("mean", "sd", "midrange", "trimmed_mean"):
+        cut = trimmed(n, statistic.argument)
+        return population.finite_moments(cut + 1, n - cut, n) > 2.01
+    if rank is not None:
+        return population.finite_moments(rank, rank, n) > 2.01
+    return heavy_tail(values) is None
+
+
+def _row(
+    experiment: Experiment, statistic: Statistic, values: Floats, target: float, level: float
+) -> Row:
+    population, n = experiment.population, experiment.n
+    kept = Simulated(values[np.isfinite(values)])
+    if kept.size < 2:
+        raise InputError(f"{statistic.name} is undefined for samples of {n}. Use a larger n.")
+    (mean, error), z = kept.mean, z_value(level)
+    exact = sampling_moments(statistic, population, n)
+    # Quadrature leaves a trace of error where an estimator is exactly unbiased.
+    unbiased = exact and abs(exact[0] - target) <= 1e-8 * exact[1] ** 0.5 + 1e-14 * abs(target)
+    bias = 0.0 if unbiased else exact[0] - target if exact else None
+    return Row(
+        statistic.name,
+        mean,
+        error,
+        mean - z * error,
+        mean + z * error,
+        mean - target,
+        error,
+        *kept.variance,
+        *kept.sd,
+        *kept.mse(target),
+        exact_mean=None if bias is None else target + bias,
+        exact_bias=bias,
+        exact_variance=exact and exact[1],
+        exact_se=exact and exact[1] ** 0.5,
+        exact_mse=exact[1] + bias**2 if exact and bias is not None else None,
+        undefined=values.size - kept.size,
+        settles=bool(exact) or _settles(statistic, population, n, kept.values),
+        reason=None if exact else "there is no closed form for this statistic and population",
+        values=values,
+        definition=statistic,
+    )
+
+
+def estimators(
+    data: Data = None,
+    *,
+    population: PopulationName,
+    n: Size,
+    statistic: Which = None,
+    statistics: Statistics = None,
+    target: Target = None,
+    trials: Trials = TRIALS,
+    level: Level = 0.95,
+    quantile_method: QuantileMethod = "linear",
+    **setting: Unpack[Setting],
+) -> Estimators:
+    """The bias, variance and MSE of statistics on a known population, and which of them wins."""
+    experiment = Experiment.of(population, data, n, setting)
+    wanted = [experiment.define(f, quantile_method) for f in chosen(statistic, statistics, "mean")]
+    truth = target_of(target, wanted, experiment.population, n)
+    rows = [
+        _row(experiment, s, values, truth, level)
+        for s, values in zip(wanted, experiment.values(wanted, trials), strict=True)
+    ]
+    exact = all(row.exact_mse is not None for row in rows)
+    best, *rest = sorted(rows, key=lambda r: (not r.settles, r.exact_mse if exact else r.mse))
+
+    def beaten(rival: Row) -> bool:
+        if best.exact_mse is not None and rival.exact_mse is not None:
+            return rival.exact_mse > best.exact_mse * (1 + 1e-6)
+        lead = (rival.values - truth) ** 2 - (best.values - truth) ** 2
+        lead = lead[np.isfinite(lead)]
+        return not rival.settles or bool(lead.size and lead.mean() > 2 * mean_error(lead))
+
+    return Estimators(
+        rows=tuple(rows),
+        best=best.statistic,
+        clear=best.settles and all(map(beaten, rest)),
+        target=truth,
+        population=experiment.population.name,
+        n=n,
+        trials=trials,
+        level=level,
+        seed=experiment.seed,
+    )

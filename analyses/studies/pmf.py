@@ -1,0 +1,81 @@
+"""The probability mass in each bin, or at each value of discrete data."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Unpack
+
+import numpy as np
+from msgspec import Meta
+
+from ..data.inputs import About, Data, sample_of
+from ..data.sample import Sample
+from ..errors import InputError
+from ..options import MAX_BINS, Bins, Finite, Span, Width
+from ..results import Floats, Ints, Result, internal
+from ..smoothing.bins import edges_of, up_to_edges
+
+
+@dataclass(frozen=True)
+class Pmf(Result):
+    """Discrete data have `values` in place of `edges`. Values `outside` the bins count in n."""
+
+    edges: Floats | None
+    values: Floats | None
+    counts: Ints
+    pmf: Floats
+    density: Floats | None
+    cdf: Floats
+    n: int
+    missing: int
+    outside: int
+    closed: str
+    reason: str
+    sample: Sample = internal()
+
+
+def pmf(
+    data: Data = None,
+    *,
+    width: Width = None,
+    origin: Annotated[
+        Finite | None, Meta(description="A number on which one edge falls. 0, unless set.")
+    ] = None,
+    bins: Bins = None,
+    range: Span = None,
+    closed: Annotated[
+        Literal["left", "right"], Meta(description="The edge that a bin includes: left or right.")
+    ] = "left",
+    **about: Unpack[About],
+) -> Pmf:
+    """Counts, PMF, density and CDF in bins with round edges, or by value for discrete data."""
+    sample = sample_of(data, about)
+    sample.require(1, "A PMF")
+    n, edges, values, density = sample.n, None, None, None
+    if sample.discrete and all(option is None for option in (width, origin, bins, range)):
+        values, counts = sample.distinct
+        if values.size > MAX_BINS:
+            raise InputError(
+                f"There are {values.size:,} distinct values, and the limit is {MAX_BINS:,} rows. "
+                "Set discrete: false, or give a width."
+            )
+        running = np.cumsum(counts)
+    else:
+        edges = edges_of(sample.sorted, width, bins, range, origin, closed)
+        before = up_to_edges(sample.sorted, edges, closed)
+        counts, running = np.diff(before), before[1:]
+        density = counts / (n * np.diff(edges))
+    return Pmf(
+        edges=edges,
+        values=values,
+        counts=counts,
+        pmf=counts / n,
+        density=density,
+        cdf=running / n,
+        n=n,
+        missing=sample.missing,
+        outside=n - int(counts.sum()),
+        closed=closed,
+        reason="discrete data have values, not bins"
+        if edges is None
+        else "bins stand for the values",
+        sample=sample,
+    )

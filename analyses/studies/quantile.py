@@ -1,0 +1,103 @@
+"""Distribution-free intervals for quantiles, between two order statistics."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Unpack
+
+from msgspec import Meta
+
+from ..data.inputs import About, Data, sample_of
+from ..data.sample import Sample
+from ..inference.cautions import cautions
+from ..inference.classical import between_ranks, equal_tail_ranks, rank_coverage
+from ..inference.recommendation import Inference
+from ..inference.resampling import replicate
+from ..inference.schemes import Scheme
+from ..options import Level, QuantileMethod, Ranks, Share, listed
+from ..results import Caution, Interval, Result, internal
+from ..statistics.definition import define
+from ..statistics.theory import truth_of
+
+
+@dataclass(frozen=True)
+class Row:
+    """`coverage` is exact for independent draws from a continuous population; ties raise it.
+
+    `recommended` is the same interval unless the rows depend on each other.
+    """
+
+    p: float
+    estimate: float
+    low: float | None
+    high: float | None
+    ranks: tuple[int | None, int | None]
+    coverage: float
+    widest_coverage: float
+    reason: str | None
+    recommended: Interval | None
+    truth: float | None
+
+
+@dataclass(frozen=True)
+class Quantile(Row, Result):
+    """With several values of p, these fields are the first one's, and `rows` has them all."""
+
+    n: int
+    level: float
+    rows: tuple[Row, ...]
+    cautions: tuple[Caution, ...]
+    given_ranks: bool = internal()
+    sample: Sample = internal()
+
+
+def quantile(
+    data: Data = None,
+    *,
+    p: Annotated[
+        Share | Annotated[list[Share], Meta(min_length=1)],
+        Meta(description="Which quantile, between 0 and 1, such as 0.5; or a list of them."),
+    ] = 0.5,
+    level: Level = 0.95,
+    ranks: Ranks = None,
+    quantile_method: QuantileMethod = "linear",
+    **about: Unpack[About],
+) -> Quantile:
+    """A quantile, with an interval between two order statistics and its exact coverage."""
+    sample = sample_of(data, about)
+    n, found, rows = sample.n, cautions(sample), []
+    related = any(caution.code in ("dependence", "clustered") for caution in found)
+    names = ["median" if share == 0.5 else f"quantile({share})" for share in listed(p)]
+    wanted = [define(name, sample, quantile_method) for name in names]
+    if related:  # Together, so that they share their draws.
+        replicate(sample, wanted, Scheme("block" if sample.cluster is None else "ordinary"), None)
+    for share, statistic in zip(listed(p), wanted, strict=True):
+        ends = ranks or equal_tail_ranks(n, share, level)
+        coverage = rank_coverage(ends, n, share)
+        between = between_ranks(sample.sorted, ends)
+        if ranks and not between.bounded:
+            between = replace(between, reason="one side was left open")
+        best = between
+        if related:
+            best = Inference(sample, statistic, level, method=quantile_method).recommended
+        rows.append(
+            Row(
+                p=share,
+                estimate=statistic.of(sample),
+                low=between.low,
+                high=between.high,
+                ranks=ends,
+                coverage=coverage,
+                widest_coverage=rank_coverage((1, n), n, share) if n > 1 else 0.0,
+                reason=best.reason or between.reason,
+                recommended=best if best.bounded else None,
+                truth=truth_of(statistic, sample.population, n) if sample.population else None,
+            )
+        )
+    return Quantile(
+        **vars(rows[0]),
+        n=n,
+        level=level,
+        rows=tuple(rows),
+        cautions=found,
+        given_ranks=ranks is not None,
+        sample=sample,
+    )

@@ -1,0 +1,122 @@
+"""Tables and figures for anything bootstrapped: a statistic, a coefficient or a difference."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from samplebook.analyses.results import Floats, Interval
+from samplebook.analyses.studies.bootstrap import Estimate
+from samplebook.display import marks
+from samplebook.display.canvas import ACCENT, GREY, WARM
+from samplebook.display.look import Look
+from samplebook.display.names import capital, title_of
+from samplebook.display.numbers import error_text
+from samplebook.display.tables import Table, numbers, spans, words
+
+NONE = Interval("none")
+
+
+def _name(key: str, interval: Interval) -> str:
+    qualified = key in ("classical", "recommended") and interval.method not in (key, "none")
+    return capital(title_of(key)) + f" ({title_of(interval.method)})" * qualified
+
+
+def intervals_of(estimate: Estimate) -> dict[str, Interval]:
+    return {**estimate.intervals, "recommended": estimate.recommended or NONE}
+
+
+def _single(estimate: Estimate, look: Look) -> Table:
+    rows = intervals_of(estimate)
+    widths = [(i.high or 0) - (i.low or 0) if i.bounded else None for i in rows.values()]
+    finest = min((width for width in widths if width), default=0) / 200
+    column = partial(numbers, digits=look.digits, resolution=finest)
+    errors = [max(i.low_error, i.high_error, finest) for i in rows.values()]
+    return Table(
+        words("Interval", (_name(key, interval) for key, interval in rows.items())),
+        column("Lower", (i.low for i in rows.values()), (i.low_error for i in rows.values())),
+        column("Upper", (i.high for i in rows.values()), (i.high_error for i in rows.values())),
+        column("Width", widths, resolution=errors),
+        bold=[len(rows) - 1],
+    )
+
+
+def interval_table(estimates: Mapping[str, Estimate], look: Look) -> Table:
+    """A row for each method. Several estimates take a column each, or a row each if many."""
+    if len(estimates) == 1:
+        return _single(next(iter(estimates.values())), look)
+    keys = list({key: None for estimate in estimates.values() for key in estimate.intervals})
+    if len(estimates) > 4:
+        keys = [key for key in keys if key in ("percentile", "bca", "classical")] or keys[:3]
+    keys.append("recommended")
+    names = [capital(title_of(key)) for key in keys]
+    found = {
+        name: [intervals_of(e).get(key, NONE) for key in keys] for name, e in estimates.items()
+    }
+    if len(estimates) > 4:
+        across = zip(names, zip(*found.values(), strict=True), strict=True)
+        return Table(words("Quantity", found), *(spans(n, each, look.digits) for n, each in across))
+    columns = []
+    for name, each in found.items():
+        worst = max(max(interval.low_error, interval.high_error) for interval in each)
+        column = spans(name, [*each, NONE], look.digits)
+        column.cells[-1] = f"±\xa0{error_text(worst)}" if worst else "none"
+        column.values[-1] = worst
+        columns.append(column)
+    return Table(
+        words("Interval", [*names, "Largest Monte Carlo error"]), *columns, bold=[len(keys) - 1]
+    )
+
+
+def gaps(estimates: Mapping[str, Estimate]) -> list[tuple[str, list[str], str]]:
+    """For each estimate, the methods that share a reason for lacking an end."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for name, estimate in estimates.items():
+        for key, interval in estimate.intervals.items():
+            if interval.reason:
+                found.setdefault((name, interval.reason), []).append(title_of(key))
+    return [(name, methods, reason) for (name, reason), methods in found.items()]
+
+
+def extent(estimate: Estimate) -> Floats:
+    """The stretch of axis that shows the replicates, the estimate and the recommended interval."""
+    best = estimate.recommended or NONE
+    inner = marks.middle(marks.finite(estimate.replicates.values))[[0, -1]]
+    reach = 1.5 * (inner[1] - inner[0])
+    ends = [v for v in (best.low, best.high, estimate.estimate) if v is not None]
+    points = np.clip([*inner, *ends], inner[0] - reach, inner[1] + reach)
+    return np.array([points.min(), points.max()])
+
+
+def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: Look) -> None:
+    """The replicates' histogram, with each interval on a line beneath it."""
+    kept = estimate.replicates.defined
+    values = (
+        kept.values
+        if kept.ways is None
+        else np.array([*map(kept.quantile, np.linspace(0, 1, 20_001))])
+    )
+    marks.histogram(axes, np.sort(values), look, simulated=True)
+    top = axes.get_ylim()[1]
+    low, high = marks.padded(limits[0], limits[1], 0.06)
+    rows = -top / 7 * (np.arange(len(keys)) + 0.9)
+    for key, y in zip(keys, rows, strict=True):
+        interval = intervals_of(estimate).get(key, NONE)
+        if (interval.low, interval.high) != (None, None):
+            x = [
+                low if interval.low is None else interval.low,
+                high if interval.high is None else interval.high,
+            ]
+            best = key == "recommended"
+            colour = WARM if best else GREY if key == "classical" else ACCENT
+            axes.plot(x, [y, y], "|-", color=colour, linewidth=2.2 if best else 1.2, markersize=4)
+    marks.mark(axes, estimate.estimate, "Estimate")
+    axes.set_yticks(rows, [capital(title_of(key)) for key in keys])
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.set(xlim=(low, high), ylim=(rows[-1] - top / 9, top))
+
+
+def height(keys: list[str]) -> float:
+    return 0.155 * (len(keys) + 7.7)

@@ -1,0 +1,89 @@
+"""A figure's text: its font, how wide it is, and ticks whose labels never collide."""
+
+from functools import cache
+from math import ceil, floor, log10
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, MaxNLocator
+
+from samplebook.display.numbers import number
+
+FAMILIES = ["STIX Two Text", "STIXGeneral", "DejaVu Sans"]
+BODY_FONT = Path(__file__).parents[1] / "templates" / "theme" / "fonts" / "STIXTwoText-Regular.ttf"
+font_manager.fontManager.addfont(BODY_FONT)
+
+
+@cache
+def _advance(character: str) -> float:
+    font = font_manager.get_font(BODY_FONT)
+    if not font.get_char_index(ord(character)):
+        return 1.0
+    font.set_size(100, 72)
+    return font.load_char(ord(character)).linearHoriAdvance / 2**16 / 100
+
+
+def ems(*texts: str) -> float:
+    """The width of the widest."""
+    return max((sum(map(_advance, text)) for text in texts), default=0)
+
+
+def shortened(text: str, room: float) -> str:
+    text = " ".join(text.split())
+    fits = int((np.cumsum([*map(_advance, text)]) <= room).sum())
+    return text if fits == len(text) else text[: max(fits - 1, 1)] + "…"
+
+
+def _power(value: float) -> str:
+    return number(value, figures=1, scientific=True).removeprefix("1\xa0×\xa0")
+
+
+def _logarithmic(low: float, high: float, most: int) -> tuple[Any, list[str], str]:
+    powers = 10 ** np.arange(np.floor(log10(low)), log10(high) + 1)
+    ticks = np.outer(powers, [1, 2, 5] if high < 60 * low and most > 3 else [1]).ravel()
+    ticks = ticks[(ticks >= low) & (ticks <= high)]
+    ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1].tolist()
+    small = low < 1e-4 or high > 1e6
+    return ticks, [_power(tick) if small else number(tick, figures=1) for tick in ticks], ""
+
+
+def _linear(low: float, high: float, most: int, whole: bool) -> tuple[Any, list[str], str]:
+    """Ticks, their labels, and any offset or power of ten that the axis's label must carry."""
+    base = 0.0
+    if min(abs(low), abs(high)) > 1e4 * (high - low):
+        base = round((low + high) / 2, -ceil(log10(high - low)))
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
+    ticks, slack = np.asarray(locator.tick_values(low - base, high - base)), 1e-9 * (high - low)
+    step = float(ticks[1] - ticks[0])
+    ticks = ticks[(ticks >= low - base - slack) & (ticks <= high - base + slack)]
+    size = max(abs(low - base), abs(high - base))
+    unit = 1.0 if 5e-4 < size < 1e6 else 10.0 ** floor(log10(size))
+    labels = [number(tick / unit, 2 * step / unit) if tick else "0" for tick in ticks.tolist()]
+    note = f" {'−' if base > 0 else '+'} {number(abs(base), figures=15)}" if base else ""
+    return ticks + base, labels, note + f", in {_power(unit)}" * (unit != 1)
+
+
+def set_ticks(axes: Axes, name: str, room: float) -> float:
+    """Sets as many ticks as fit in `room` ems, and returns the widest label's width."""
+    axis = getattr(axes, f"{name}axis")
+    if isinstance(axis.get_major_locator(), FixedLocator):
+        return ems(*axis.get_major_formatter().format_ticks(axis.get_majorticklocs()))
+    low, high = sorted(map(float, getattr(axes, f"get_{name}lim")()))
+    for most in range(8, 0, -1):
+        ticks, labels, note = (
+            _logarithmic(low, high, most)
+            if axis.get_scale() == "log"
+            else _linear(low, high, most, axis.get_gid() == "whole")
+        )
+        if len(ticks) * (ems(*labels) + 1.2 if name == "x" else 1.9) <= room + 1.5:
+            break
+    axis.set_ticks(ticks, labels)
+    axis.set_ticks([], minor=True)
+    getattr(axes, f"set_{name}lim")(low, high)
+    if note:
+        kept = shortened(axis.get_label_text(), max(room + 2 - ems(note), 3))
+        axis.set_label_text((kept + note).removeprefix(", "))
+    return ems(*labels)

@@ -1,0 +1,208 @@
+"""What figures are drawn from. Long data are thinned to what the eye can resolve."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from samplebook.analyses.data.populations import Population
+from samplebook.analyses.data.sample import Sample
+from samplebook.analyses.results import Floats
+from samplebook.analyses.smoothing.bins import bulk, edges_of, up_to_edges
+from samplebook.analyses.statistics.definition import Statistic
+from samplebook.display.canvas import ACCENT, INK, MID, PALE, WARM, Canvas
+from samplebook.display.look import Look
+from samplebook.display.names import capital
+from samplebook.display.numbers import units_of
+
+RESOLUTION = 600
+
+
+def axis_label(name: str, units: str, power: int = 1) -> str:
+    units = units_of(units, power)
+    return f"{name} ({units})" if units and units not in name else name
+
+
+def variable(sample: Sample, column: int = 0) -> str:
+    return axis_label(sample.names[column], sample.column_units[column])
+
+
+def statistic_label(statistic: Statistic, sample: Sample) -> str:
+    return axis_label(capital(statistic.label), sample.units, statistic.power)
+
+
+def limits_or(look: Look, usual: tuple[float, float]) -> tuple[float, float]:
+    """The horizontal limits that were asked for, so that curves can be drawn out to them."""
+    low, high = look.xlim or (None, None)
+    return usual[0] if low is None else low, usual[1] if high is None else high
+
+
+def padded(low: float, high: float, share: float = 0.04) -> tuple[float, float]:
+    margin = max((high - low) * share, 1e-13 * abs(low)) if high > low else abs(low) / 10 or 1
+    return float(low - margin), float(high + margin)
+
+
+def window(ordered: Floats, share: float = 0.04) -> tuple[float, float]:
+    """Limits that show the bulk of sorted values."""
+    kept = bulk(ordered)
+    return padded(kept[0], kept[-1], share)
+
+
+def remote(ordered: Floats, look: Look) -> int:
+    """How many values the figure leaves out."""
+    low, high = limits_or(look, look.range or window(ordered, 0))
+    return int(
+        np.searchsorted(ordered, low) + ordered.size - np.searchsorted(ordered, high, "right")
+    )
+
+
+def finite(values: Floats) -> Floats:
+    return np.sort(values[np.isfinite(values)])
+
+
+def middle(ordered: Floats) -> Floats:
+    """Simulated values without the farthest thousandth at each end."""
+    cut = ordered.size // 1_000
+    return bulk(ordered[cut : ordered.size - cut])
+
+
+def shared_y(canvas: Canvas, label: str) -> None:
+    """Panels on one vertical scale: only the first column is labelled."""
+    for at, axes in enumerate(canvas.figure.axes):
+        if at % canvas.columns:
+            axes.set_yticks([])
+        else:
+            axes.set_ylabel(label)
+
+
+def whole_ticks(axes: Axes, name: str) -> None:
+    getattr(axes, f"{name}axis").set_gid("whole")
+
+
+def bars(axes: Axes, edges: Floats, heights: Floats, label: str = "", faint: bool = False) -> None:
+    x = np.repeat(edges, 3)[1:]
+    y = np.append(np.column_stack([0 * heights, heights, heights]).ravel(), [0, 0])
+    face, edge = ("#ececec", "#c4c4c4") if faint else (PALE, ACCENT)
+    axes.fill(
+        x, y, facecolor=face, edgecolor=edge, linewidth=0.5 if len(edges) < 90 else 0.3, label=label
+    )
+    axes.set_ylim(0, 1.06 * heights.max() or 1)
+
+
+def histogram(
+    axes: Axes,
+    ordered: Floats,
+    look: Look,
+    *,
+    over: Floats | None = None,
+    simulated: bool = False,
+    counts: bool = False,
+    share: float = 1,
+    faint: bool = False,
+    label: str = "",
+) -> tuple[Floats, Floats]:
+    """Bars for sorted values, in bins that suit `over`. Returns their edges and heights."""
+    over = (middle(ordered) if simulated else bulk(ordered)) if over is None else over
+    if look.width or look.bins or look.range:
+        edges = edges_of(ordered if look.bins else over, look.width, look.bins, look.range)
+    elif simulated and (steps := np.unique(over)).size > 1:
+        # Whole multiples of a lattice's step, or a discrete statistic would draw a comb.
+        step, rough = (
+            float(np.median(np.diff(steps))),
+            (steps[-1] - steps[0])
+            / min(2 * over.size ** (1 / 3), 40 if len(axes.figure.axes) == 1 else 22),
+        )
+        width = step * max(round(rough / step), 1) if steps.size < over.size / 4 else rough
+        width = min(width, (steps[-1] - steps[0]) / 12)
+        edges = (
+            steps[0] - min(step, width) / 2 + width * np.arange((steps[-1] - steps[0]) // width + 3)
+        )
+    else:
+        edges = edges_of(over)
+    heights = np.diff(up_to_edges(ordered, edges)).astype(np.float64)
+    if counts:
+        whole_ticks(axes, "y")
+    else:
+        heights *= share / ordered.size / np.fmax(np.diff(edges), 1e-300)
+    bars(axes, edges, heights, label, faint)
+    axes.set_xlim(*padded(edges[0], edges[-1], 0.02))
+    return edges, heights
+
+
+def curve_over(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
+    """A curve over bars, with room made for it."""
+    axes.plot(x, y, color=style.pop("color", WARM), **style)
+    top = axes.get_ylim()[1]
+    axes.set_ylim(0, max(top, min(1.06 * y[np.isfinite(y)].max(initial=0), 3 * top)))
+
+
+def steps(ordered: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats]:
+    """The corners of an ECDF between the limits, for drawing with steps-post."""
+    inside = ordered[np.searchsorted(ordered, limits[0]) : np.searchsorted(ordered, limits[1])]
+    if inside.size > RESOLUTION:
+        nearest = np.searchsorted(inside, np.linspace(*limits, RESOLUTION), "right") - 1
+        inside = inside[nearest.clip(0)]
+    x = np.unique(np.concatenate([limits, inside]))
+    return x, np.searchsorted(ordered, x, "right") / ordered.size
+
+
+def ecdf_line(axes: Axes, ordered: Floats, limits: tuple[float, float], **style: Any) -> None:
+    axes.plot(
+        *steps(ordered, limits), drawstyle="steps-post", color=style.pop("color", ACCENT), **style
+    )
+    axes.set(xlim=limits, ylim=(-0.04, 1.03))
+
+
+def crosses(axes: Axes, ordered: Floats, limits: tuple[float, float], label: str = "") -> None:
+    x = steps(ordered, limits)[0][1:-1]
+    axes.plot(x, 0 * x, "x", color=INK, markersize=3.5, markeredgewidth=0.6, label=label)
+
+
+def true_cdf(axes: Axes, world: Population, limits: tuple[float, float]) -> None:
+    x = np.linspace(*limits, RESOLUTION)
+    style = "steps-post" if world.discrete else "default"
+    axes.plot(
+        x,
+        world.cdf(x),
+        color=WARM,
+        linestyle=(0, (5, 2)),
+        linewidth=1.1,
+        drawstyle=style,
+        label="True CDF",
+    )
+
+
+def mark(
+    axes: Axes,
+    value: float | None,
+    label: str,
+    color: str = INK,
+    linewidth: float = 1,
+    **style: Any,
+) -> None:
+    if value is not None:
+        axes.axvline(value, label=label, color=color, linewidth=linewidth, **style)
+
+
+def truth(axes: Axes, value: float | None, label: str = "True value") -> None:
+    mark(axes, value, label, color=WARM, linestyle=(0, (5, 2)), linewidth=1.3)
+
+
+def dots(axes: Axes, x: Floats, y: Floats) -> None:
+    """A scatter. Of many points, one is drawn for each spot that any of them would cover."""
+    if x.size > 2_000:
+        column, row = (((v - v.min()) / (np.ptp(v) or 1) * 90).astype(np.intp) for v in (x, y))
+        spots = np.full(91 * 91, -1)
+        spots[column * 91 + row] = np.arange(x.size)
+        x, y = x[spots[spots >= 0]], y[spots[spots >= 0]]
+    many = x.size > 300
+    axes.plot(
+        x, y, "o", color=MID if many else ACCENT, markersize=2 if many else 3, markeredgewidth=0
+    )
+
+
+def segments(axes: Axes, low: Any, high: Any, at: Any, upright: bool = False, **style: Any) -> None:
+    """Many straight lines, as one path."""
+    gaps = np.full(np.size(low), np.nan)
+    along, across = (np.column_stack([a, b, gaps]).ravel() for a, b in ((low, high), (at, at)))
+    axes.plot(*((across, along) if upright else (along, across)), solid_capstyle="butt", **style)

@@ -1,0 +1,128 @@
+"""Numbers as they are printed: with only the digits that their uncertainty supports."""
+
+from decimal import Decimal
+from math import floor, isfinite, log10
+
+from samplebook.analyses.results import Interval
+from samplebook.display.markup import Markdown, escape
+
+ABSENT = "—"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def _magnitude(value: float) -> int:
+    return floor(log10(abs(value)) + 1e-9) if value else 0
+
+
+def _last_place(value: float, error: float | None, unit: float | None, figures: int) -> int:
+    """The power of ten of the last digit worth printing."""
+    if error:
+        return _magnitude(error / 1.95)  # An error that starts with 1 keeps a second digit.
+    last = _magnitude(value) - figures + 1
+    if abs(value) < 1e9:
+        last = min(last, 0)
+    return min(last, _magnitude(unit) - 2) if unit else last
+
+
+def _times(power: int) -> str:
+    return f"\xa0×\xa010{str(power).translate(_RAISED)}" if power else ""
+
+
+def _written(value: float, last: int, scientific: bool, strip: bool) -> str:
+    last = max(last, _magnitude(value) - 14)
+    rounded = round(Decimal(repr(value)).scaleb(-last)) * Decimal(1).scaleb(last)
+    power = rounded.adjusted() if scientific and rounded else 0
+    text = f"{rounded.scaleb(-power):,f}" if rounded or not scientific else "0"
+    text = text.rstrip("0").rstrip(".") if strip and "." in text else text
+    return text.replace("-", "−") + _times(power)
+
+
+def number(
+    value: float | None,
+    error: float | None = None,
+    *,
+    unit: float | None = None,
+    figures: int = 4,
+    digits: int | None = None,
+    scientific: bool = False,
+) -> Markdown:
+    """A simulated value to the place of its error; an exact one to some significant `figures`,
+    and more if they are needed to resolve a hundredth of `unit`; either to `digits` decimals."""
+    if value is None or not isfinite(value):
+        return Markdown(ABSENT)
+    if isinstance(value, int):
+        return Markdown(f"{value:,}".replace("-", "−"))
+    value = float(value)
+    last = _last_place(value, error, unit, figures)
+    size = max(abs(value), error or 0)
+    scientific |= 0 < size < 1e-4 or (size >= 1e9 and last > 2)
+    if digits is not None:
+        last = (_magnitude(value) if scientific else 0) - digits
+    # Zeros at the end say how far a value was rounded, so they go only if it was not.
+    whole = abs(round(value, -last) - value) <= min(1e-9 * abs(value), 10.0 ** (last - 3))
+    return Markdown(_written(value, last, scientific, whole and not error and digits is None))
+
+
+def error_text(error: float, digits: int | None = None) -> Markdown:
+    text = number(float(error), error, digits=digits)
+    return text if text.strip("0.") else number(float(error), error)
+
+
+def with_error(value: float, error: float) -> Markdown:
+    """A value and its error under one power of ten: (4.7 ± 0.2) × 10⁻⁶."""
+    power = _magnitude(max(abs(value), error))
+    value, error = value / 10.0**power, error / 10.0**power
+    last = _last_place(value, error, None, 0)
+    pair = "\xa0±\xa0".join(_written(part, last, False, False) for part in (value, error))
+    return Markdown(f"({pair}){_times(power)}")
+
+
+def percent(share: float | None, error: float | None = None, figures: int = 3) -> Markdown:
+    """It never rounds a share below 1 up to 100%."""
+    if share is None:
+        return Markdown(ABSENT)
+    room = 1e3 * (1 - share) if 0.99 < share < 1 else None
+    return Markdown(number(100.0 * share, error and 100 * error, unit=room, figures=figures) + "%")
+
+
+def chance(p: float, figures: int = 4) -> Markdown:
+    """A probability, rounded down where rounding would make it a certainty."""
+    return number(min(p, 1 - 10.0**-figures), figures=figures) if p < 1 else number(p)
+
+
+def ends(
+    interval: Interval, digits: int | None = None, figures: int = 3
+) -> tuple[Markdown, Markdown]:
+    """An interval's ends to one precision: its Monte Carlo error, or some figures of its width."""
+    low, high = interval.low, interval.high
+    width = high - low if low is not None and high is not None else 0
+    error = max(interval.low_error, interval.high_error, width * 2 * 10.0 ** (1 - figures))
+    # Ends that are values from the data are printed as they stand there.
+    coarser = -_last_place(0, error, None, 0) - 1
+    if interval.method == "order" or all(
+        end is None or round(end, coarser) == end for end in (low, high)
+    ):
+        error = 0
+    first, second = (number(end, error, unit=width, digits=digits) for end in (low, high))
+    return first, second
+
+
+def span(interval: Interval, digits: int | None = None, figures: int = 3) -> Markdown:
+    low, high = ends(interval, digits, figures)
+    if interval.bounded or low == high:
+        return Markdown(f"{low} to {high}" if interval.bounded else ABSENT)
+    return Markdown(f"at least {low}" if interval.high is None else f"at most {high}")
+
+
+def units_of(units: str, power: int = 1) -> str:
+    if not (units and power):
+        return ""
+    return units if power == 1 else f"{units}²" if units.isalpha() else f"({units})²"
+
+
+def with_units(text: Markdown, units: str, power: int = 1) -> Markdown:
+    units = units_of(units, power)
+    if units in ("$", "£", "€", "¥", "₹") and text[0] != "−":
+        return Markdown(escape(units) + text)
+    units = f"({units})" if "=" in units or units[:1].isdigit() else units
+    return Markdown(text + "\xa0" * (units not in ("", "%")) + escape(units))

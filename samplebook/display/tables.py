@@ -1,0 +1,135 @@
+"""A table is built once, by columns, and written as Markdown and as CSV."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from samplebook.analyses.results import Interval
+from samplebook.display.markup import Markdown, escape, plain
+from samplebook.display.numbers import error_text, number, span, with_error
+
+FOLD_ABOVE = 25
+# A punctuation space is as wide as a point, and a figure space as a digit.
+_BLANK = {".": "\u2008", ",": "\u2008", "±": "\u2007\u2008"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`cells` are what is printed; the CSV has `values` in full, then any `extra` columns."""
+
+    header: str
+    cells: list[str]
+    values: list[Any]
+    extra: dict[str, list[Any]] = field(default_factory=dict)
+    numeric: bool = True
+
+
+def _blank(text: str) -> str:
+    return "".join(_BLANK.get(character, "\u2007") for character in text)
+
+
+def aligned(cells: Sequence[str]) -> list[str]:
+    """Padded on the right, so that the points line up when the cells are set flush right."""
+    tails = [re.sub(r"^[^.%]*", "", cell) for cell in cells]
+    longest = max(tails, key=len, default="")
+    return [cell + _blank(longest[len(tail) :]) for cell, tail in zip(cells, tails, strict=True)]
+
+
+def words(header: str, values: Iterable[object], *, numeric: bool = False) -> Column:
+    cells: list[str] = [escape(value) for value in values]
+    return Column(header, cells, [plain(cell) for cell in cells], numeric=numeric)
+
+
+def grouped(header: str, names: list[str]) -> Column:
+    """Names that head runs of rows: each is printed once, and is on every row of the CSV."""
+    whole = words(header, names)
+    cells = [cell * (at == 0 or names[at - 1] != names[at]) for at, cell in enumerate(whole.cells)]
+    return Column(header, cells, whole.values, numeric=False)
+
+
+def numbers(
+    header: str,
+    values: Iterable[Any],
+    errors: Iterable[float | None] | None = None,
+    *,
+    resolution: float | Sequence[float | None] | None = None,
+    unit: float | Sequence[float | None] | None = None,
+    **style: Any,
+) -> Column:
+    """Each value by `number`, with its Monte Carlo error after it; "" leaves a cell empty.
+
+    `resolution` rounds as an error would, but is not printed. It and `unit` may differ by row.
+    """
+    values = [value.item() if hasattr(value, "item") else value for value in values]
+
+    def by_row(given: Any) -> list[Any]:
+        return list(given) if isinstance(given, Iterable) else [given] * len(values)
+
+    spreads = by_row(errors)
+    rows = zip(values, spreads, by_row(resolution), by_row(unit), strict=True)
+    texts = [v if v == "" else number(v, e or step, unit=u, **style) for v, e, step, u in rows]
+    margins = [
+        f"\xa0±\xa0{error_text(error, style.get('digits'))}" if error and value is not None else ""
+        for value, error in zip(values, spreads, strict=True)
+    ]
+    if any("×" in text for text in (*texts, *margins)):
+        cells = [
+            with_error(value, error) if margin and "×" in text + margin else text + margin
+            for value, error, text, margin in zip(values, spreads, texts, margins, strict=True)
+        ]
+    else:
+        longest = max(margins, key=len).replace("\xa0", ".")
+        padded = zip(aligned(texts), margins, strict=True)
+        cells = [text + margin + _blank(longest[len(margin) :]) for text, margin in padded]
+    return Column(header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {})
+
+
+def spans(
+    header: str, intervals: Iterable[Interval], digits: int | None, figures: int = 3
+) -> Column:
+    """Intervals as "low to high", with their ends in full in the CSV."""
+    each = list(intervals)
+    column = words(header, (span(interval, digits, figures) for interval in each), numeric=True)
+    return replace(column, extra={"low": [i.low for i in each], "high": [i.high for i in each]})
+
+
+def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> Column:
+    """One field of each row, with the Monte Carlo error that stands beside it."""
+    values, errors = ([getattr(row, name) for row in rows] for name in (key, f"{key}_error"))
+    return numbers(header, values, errors, **style)
+
+
+class Table:
+    """A column that is None or wholly absent is left out."""
+
+    def __init__(self, *columns: Column | None, bold: Iterable[int] = ()) -> None:
+        self.columns = [c for c in columns if c and any(v not in (None, "") for v in c.values)]
+        self.bold = set(bold)
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
+
+    def markdown(self) -> Markdown:
+        def strong(cell: str) -> str:
+            return re.sub(r"^(\S.*?)(\s*)$", r"**\1**\2", cell)
+
+        rows: list[list[str]] = [
+            [escape(column.header) for column in self.columns],
+            ["--:" if column.numeric else ":--" for column in self.columns],
+            *(
+                [strong(c.cells[row]) if row in self.bold else c.cells[row] for c in self.columns]
+                for row in range(len(self))
+            ),
+        ]
+        return Markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+    def csv(self) -> bytes:
+        from samplebook.reading import to_csv
+
+        named: list[tuple[str, list[Any]]] = []
+        for column in self.columns:
+            header = plain(escape(column.header))
+            named.append((header, column.values))
+            named += [(f"{header}: {name}", values) for name, values in column.extra.items()]
+        return to_csv([name for name, _ in named], zip(*(v for _, v in named), strict=True))

@@ -1,0 +1,62 @@
+"""The Jinja environment for section templates, and the parts that a template can place."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from samplebook.display import numbers
+from samplebook.display.markup import Markdown, escape
+from samplebook.display.names import capital, title_of
+from samplebook.display.tables import Table
+
+if TYPE_CHECKING:
+    from samplebook.display.canvas import Canvas
+
+TEMPLATES = Path(__file__).parents[1] / "templates" / "sections"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a presenter makes. The table and the figure named `main` take the cell's label."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
+    figures: dict[str, Callable[["Canvas"], None]] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Delimiters that collide with neither LaTeX nor Quarto; values are escaped as Markdown."""
+    found = jinja2.Environment(
+        *("<%", "%>", "<<", ">>", "<#", "#>"),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else Markup(escape(value)),
+    )
+    found.filters |= {
+        "num": jinja2.pass_context(
+            lambda context, *a, **k: numbers.number(*a, **{"digits": context["digits"]} | k)
+        ),
+        "span": jinja2.pass_context(lambda context, it: numbers.span(it, context["digits"])),
+        "error": numbers.error_text,
+        "pct": numbers.percent,
+        "chance": numbers.chance,
+        "units": numbers.with_units,
+        "named": title_of,
+        "capital": capital,
+        "listing": listing,
+    }
+    return found
+
+
+def listing(items: Any) -> Markdown:
+    *first, last = map(escape, items)
+    return Markdown(f"{', '.join(first)} and {last}" if first else last)

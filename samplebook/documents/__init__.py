@@ -1,0 +1,1 @@
+"""Expands a Quarto document: its cells, parameters and inline values."""

@@ -1,0 +1,57 @@
+"""The code appendix: the source of the functions behind a document's results."""
+
+import inspect
+from collections.abc import Callable
+from textwrap import dedent
+from typing import Any
+
+from samplebook.analyses.inference import classical, intervals, schemes
+from samplebook.analyses.inference.replicates import Replicates
+from samplebook.analyses.results import Result
+from samplebook.analyses.simulation import estimates
+from samplebook.analyses.simulation.batches import Batch
+from samplebook.analyses.statistics.definition import Statistic
+from samplebook.analyses.studies.bootstrap import Estimate
+from samplebook.display.templates import environment
+from samplebook.studies.register import Study
+from samplebook.studies.runner import Runner
+
+# For a statistic or an interval, its functions. Any other statistic's is named after it.
+_BEHIND: dict[str, list[Any]] = {
+    "mean": [Batch.mean],
+    "proportion": [Batch.mean],
+    "median": [estimates.position, estimates.quantile],
+    "quantile": [estimates.position, estimates.quantile],
+    "normal": [intervals.normal],
+    "percentile": [intervals.percentile],
+    "basic": [intervals.stretched, intervals.basic],
+    "studentized": [intervals.studentized, vars(Replicates)["pivots"].func],
+    "bc": [intervals.corrected],
+    "bca": [intervals.corrected, vars(Replicates)["acceleration"].func],
+    "expanded": [intervals.stretched, intervals.expanded],
+    "block": [schemes.block_indices, intervals.stretched, intervals.expanded],
+    "order": [classical.equal_tail_ranks, classical.between_ranks],
+    "wilson": [classical.wilson],
+    "endpoint": [classical.endpoint],
+}
+
+
+def _arithmetic(result: Result) -> list[Callable[..., object]]:
+    """The functions behind a result: those of its statistics, its study and its intervals."""
+    each = [*getattr(result, "statistics", {}).values()] or [result]
+    holders = [*each, *getattr(result, "rows", ()), *getattr(result, "tracks", ())]
+    used = [getattr(h, "definition", None) or getattr(h, "statistic", None) for h in holders]
+    kinds = sorted({kind for s in used if isinstance(s, Statistic) for kind in s.kinds})
+    estimated = [one for one in each if isinstance(one, Estimate)]
+    methods = [i.method for e in estimated for i in (*e.intervals.values(), e.recommended) if i]
+    named = (_BEHIND.get(name) or [getattr(estimates, name, None)] for name in (*kinds, *methods))
+    return [*Study.of(result).presenter.CODE, *(f for found in named for f in found if f)]
+
+
+def code(runner: Runner, results: list[Result]) -> str:
+    """The source of the functions that did the arithmetic, as installed."""
+    functions = {f: None for result in results for f in _arithmetic(result)}
+    listing = "\n".join(
+        f"# {f.__module__}: {f.__qualname__}\n{dedent(inspect.getsource(f))}" for f in functions
+    )
+    return environment().get_template("code.md").render() + f"\n\n```python\n{listing}```"

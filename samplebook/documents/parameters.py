@@ -1,0 +1,87 @@
+"""How a cell's options come from its own lines, from -P, and from the document's params."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from samplebook.analyses.errors import InputError, unknown
+from samplebook.display.look import Look
+from samplebook.studies.options import COLUMNS, options_of
+from samplebook.studies.register import ON_A_POPULATION, STUDIES, Study
+from samplebook.studies.runner import IfPresent, file_options
+
+# Naming one of a pair sets aside the other, where that comes from further off.
+_RIVALS = {"statistic": "statistics", "width": "bins"}
+_RIVALS |= {second: first for first, second in _RIVALS.items()}
+# Axes and bins given for a whole document are meant for the data, not for replicates.
+_OF_THE_DATA = ("summary", "ecdf", "pmf", "resamples", "density")
+_AXES = ("xlim", "ylim", "xlabel", "ylabel", "width", "bins", "range")
+
+
+class Parameters:
+    def __init__(self, declared: Mapping[str, Any], overrides: Mapping[str, Any]) -> None:
+        self.declared, self.overrides = declared, overrides
+        self.values = {**declared, **overrides}
+        self.used = {"title", "figures", "digits"}
+
+    def _named(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._named(item) for item in value]
+        if not (
+            isinstance(value, str)
+            and value[:1] == "$"
+            and value[1:].replace("-", "_").isidentifier()
+        ):
+            return value
+        if value[1:] not in self.values:
+            raise unknown("parameter", value[1:], self.values)
+        self.used.add(value[1:])
+        return self.values[value[1:]]
+
+    def for_cell(self, study: Study, own: Mapping[str, Any]) -> dict[str, Any]:
+        own = {name: self._named(value) for name, value in own.items()}
+        takes = {*study.options, *file_options(), "show", "digits", "figures"}
+        takes |= {*_AXES} if study.name in _OF_THE_DATA else set()
+        options: dict[str, Any] = {}
+        for layer in (self.declared, self.overrides, own):
+            given = {name: value for name, value in layer.items() if name in takes or layer is own}
+            if given.get("data") is not None:
+                # Data set aside a population named further off, and a column meant for other data.
+                if study.name not in ON_A_POPULATION and options.get("population") != "data":
+                    options.pop("population", None)
+                if isinstance(options.get("column"), str) and given["data"] != options.get("data"):
+                    options["column"] = IfPresent(options["column"])
+            for name, value in given.items():
+                if layer is not own or _RIVALS.get(name) not in own:
+                    options.pop(_RIVALS.get(name, ""), None)
+                options[name] = value
+        drawn = options.get("population")
+        unwanted = (
+            ["n"] if drawn is None else [] if drawn == "data" else [*file_options(), *COLUMNS]
+        )
+        options = {k: v for k, v in options.items() if k in own or k not in unwanted}
+        self.used |= options.keys() - own.keys()
+        return options
+
+    def check(self, source: str) -> None:
+        """Refuses a -P that changes nothing, and a parameter that looks misspelt."""
+        for name in sorted(self.values.keys() - self.used):
+            if f"params.{name}" in source or f"${name}" in source:
+                continue
+            known = {*_every_option()}
+            misspelt = name not in known and get_close_matches(name, known, cutoff=0.75)
+            if name not in known and (name in self.overrides or misspelt):
+                raise unknown("parameter", name, sorted({*known, *self.declared} - {name}))
+            if name in self.overrides:
+                raise InputError(
+                    f"The parameter {name} would change nothing: each cell either does not take "
+                    "it or sets its own. Set it in a cell instead."
+                )
+
+
+def _every_option() -> Iterable[str]:
+    return [
+        *(name for study in STUDIES for name in Study(study).options),
+        *options_of(Look),
+        *file_options(),
+    ]

@@ -1,1 +1,0 @@
-"""Turns a result into its section: Markdown, SVG figures and CSV tables."""

@@ -1,0 +1,126 @@
+"""The density curves over the histogram, and the bandwidths on the cross-validation curve."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from samplebook.analyses.smoothing import kernels
+from samplebook.analyses.smoothing.bandwidths import Bandwidths
+from samplebook.analyses.smoothing.bins import bulk
+from samplebook.analyses.smoothing.defaults import Smoothing
+from samplebook.analyses.studies.density import Curve, Density
+from samplebook.display import marks
+from samplebook.display.canvas import GREY, INK, Canvas, series
+from samplebook.display.look import Look
+from samplebook.display.names import capital, title_of
+from samplebook.display.numbers import number
+from samplebook.display.tables import Table, numbers, words
+from samplebook.display.templates import Parts
+
+CODE = (kernels.estimate, kernels.mirrors, Bandwidths.risk)
+
+
+def _label(r: Density, curve: Curve) -> str:
+    kernel = len({c.kernel for c in r.curves}) > 1
+    widths = len({(c.asked, c.bandwidth) if c.asked == "given" else c.asked for c in r.curves}) > 1
+    rule = f"h = {number(curve.bandwidth)}" if curve.rule == "given" else title_of(curve.rule)
+    return capital(", ".join([title_of(curve.kernel)] * kernel + [rule] * (widths or not kernel)))
+
+
+def _table(r: Density, look: Look) -> Table:
+    drawn = {curve.asked.replace("-", "_") for curve in r.curves}
+    others = {rule: h for rule, h in r.rules.items() if rule not in drawn}
+    return Table(
+        words(
+            "Curve or rule",
+            [*(_label(r, c) for c in r.curves), *(capital(title_of(o)) for o in others)],
+        ),
+        numbers(
+            "Bandwidth", [*(c.bandwidth for c in r.curves), *others.values()], digits=look.digits
+        ),
+        words(
+            "Clear peaks near",
+            [
+                *("; ".join(number(p, c.bandwidth / 2) for p in c.peaks[:5]) for c in r.curves),
+                *("not drawn" for _ in others),
+            ],
+            numeric=True,
+        ),
+        bold=[0],
+    )
+
+
+def _risk(axes: Axes, r: Density) -> None:
+    rules = Smoothing.of(r.sample).rules
+    h, risk = rules.risk_curve
+    widths = [curve.bandwidth * kernels.KERNELS[curve.kernel].sd for curve in r.curves]
+    shown = (h >= min(widths) / 2.5) & (h <= max(widths) * 2.5)
+    shown |= shown.sum() < 10
+    axes.plot(h[shown], risk[shown], color=GREY)
+    for index, width in enumerate(widths):
+        if h[0] <= width <= h[-1]:
+            axes.plot(
+                width,
+                rules.risk(width),
+                "osD^v<"[index % 6],
+                color=series(index)["color"],
+                markersize=4.5,
+            )
+    axes.set(xlabel="Bandwidth", ylabel="Cross-validation score", xscale="log", yticks=[])
+
+
+def _scored(r: Density) -> bool:
+    """Whether the cross-validation curve is drawn: it is when bandwidths are being compared."""
+    return len({curve.kernel for curve in r.curves}) == 1 and (
+        len(r.curves) > 1 or r.curves[0].asked == "cross-validation"
+    )
+
+
+def _figure(r: Density, canvas: Canvas) -> None:
+    by_rule = _scored(r)
+    axes, *rest = canvas.panels(1 + by_rule, height=2.0, shares=(2, 1) if by_rule else ())
+    values, first = Smoothing.of(r.sample).values, r.curves[0]
+    marks.histogram(axes, values, canvas.look, share=values.size / r.sample.n, faint=True)
+    low, high = bulk(values)[[0, -1]] + 2.5 * first.bandwidth * kernels.KERNELS[
+        first.kernel
+    ].sd * np.array([-1, 1])
+    low, high = marks.padded(max(low, first.grid[0]), min(high, first.grid[-1]), 0.02)
+    low, high = marks.limits_or(canvas.look, (low, high))
+    for index, curve in enumerate(r.curves):
+        inside = (curve.grid >= low) & (curve.grid <= high)
+        every = inside.sum() // 1_500 + 1
+        x, y = curve.grid[inside][::every], curve.heights[inside][::every]
+        marks.curve_over(axes, x, y, label=_label(r, curve) * (len(r.curves) > 1), **series(index))
+    if (world := r.sample.population) and not world.discrete:
+        x = np.linspace(low, high, 400)
+        marks.curve_over(axes, x, world.density(x), color=INK, linewidth=0.9, label="True density")
+    if mass := r.point_mass:
+        marks.mark(axes, mass.value, f"Point mass of {mass.share:.0%}", linewidth=2.5)
+        low, high = marks.padded(min(low, mass.value), max(high, mass.value), 0.02)
+    axes.set(xlim=(low, high), xlabel=marks.variable(r.sample), ylabel="Density")
+    for other in rest:
+        _risk(other, r)
+
+
+def present(r: Density, look: Look) -> Parts:
+    if r.density is None:
+        return Parts()
+    tables = {"main": _table(r, look)}
+    if r.at_points:
+        tables["points"] = Table(
+            numbers(marks.variable(r.sample), r.x, figures=15),
+            numbers("Density", r.density, figures=5, digits=look.digits),
+        )
+    rules = [h for h in r.rules.values() if h]
+    return Parts(
+        tables,
+        {"main": partial(_figure, r)},
+        {
+            "first": r.curves[0],
+            "scored": _scored(r),
+            "narrowest": min(rules),
+            "widest": max(rules),
+            "remote": marks.remote(Smoothing.of(r.sample).values, look),
+        },
+    )

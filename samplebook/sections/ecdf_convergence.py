@@ -1,0 +1,54 @@
+"""ECDFs, and averages of them, against the true CDF."""
+
+from functools import partial
+
+import numpy as np
+
+from samplebook.analyses.studies.ecdf import largest_gap
+from samplebook.analyses.studies.ecdf_convergence import EcdfConvergence, Row
+from samplebook.display import marks
+from samplebook.display.canvas import Canvas
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.tables import Table, numbers, simulated
+from samplebook.display.templates import Parts
+
+CODE = (largest_gap,)
+
+
+def _table(r: EcdfConvergence, look: Look) -> Table:
+    rows = (*r.rows, *r.averages)
+    column = partial(numbers, figures=3, digits=look.digits)
+    return Table(
+        numbers(Markdown("*n*"), (row.n for row in rows)),
+        numbers(Markdown("*m*"), (row.m for row in rows)),
+        column("Gap drawn", (row.gap for row in rows)),
+        simulated(rows, "Mean gap", "mean_gap", digits=look.digits),
+        column("DKW bound", (row.dkw_half_width for row in rows)),
+        simulated(rows, "se at the median", "se", digits=look.digits),
+        column("Exact se", (row.exact_se for row in rows)),
+    )
+
+
+def _figure(r: EcdfConvergence, rows: tuple[Row, ...], averaged: bool, canvas: Canvas) -> None:
+    limits = marks.limits_or(
+        canvas.look, marks.window(r.world.quantile(np.linspace(0.003, 0.997, 200)))
+    )
+    for axes, row in zip(canvas.panels(len(rows), height=1.45), rows, strict=True):
+        values = np.sort(row.values)
+        marks.ecdf_line(axes, values, limits, label="Average ECDF" if averaged else "ECDF")
+        marks.true_cdf(axes, r.world, limits)
+        if not averaged:
+            marks.crosses(axes, values, limits, "Data")
+        axes.set(title=f"m = {row.m:,}" if averaged else f"n = {row.n:,}", xlabel="Value")
+    marks.shared_y(canvas, "Share at or below")
+
+
+def present(r: EcdfConvergence, look: Look) -> Parts:
+    return Parts(
+        {"main": _table(r, look)},
+        {
+            "main": partial(_figure, r, r.rows, False),
+            "averages": partial(_figure, r, r.averages, True),
+        },
+    )

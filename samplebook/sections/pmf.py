@@ -1,0 +1,99 @@
+"""The PMF and CDF table, the histogram estimator and the CDF that it implies."""
+
+from functools import partial
+
+import numpy as np
+
+from samplebook.analyses.smoothing.bins import bulk, up_to_edges
+from samplebook.analyses.studies.pmf import Pmf
+from samplebook.display import marks
+from samplebook.display.canvas import ACCENT, Canvas
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.numbers import number
+from samplebook.display.tables import Table, numbers, words
+from samplebook.display.templates import Parts
+
+CODE = (up_to_edges,)
+
+
+def _names(r: Pmf) -> list[Markdown]:
+    if r.edges is None:
+        assert r.values is not None
+        return [number(value, figures=15) for value in r.values.tolist()]
+    edges = [number(edge, figures=6, unit=np.diff(r.edges).min()) for edge in r.edges.tolist()]
+    last = len(edges) - 2
+    return [
+        Markdown(
+            ("\\[" if r.closed == "left" or at == 0 else "\\(")
+            + f"{edges[at]}, {edges[at + 1]}"
+            + ("\\]" if r.closed == "right" or at == last else "\\)")
+        )
+        for at in range(last + 1)
+    ]
+
+
+def _table(r: Pmf, look: Look) -> Table:
+    places = max(len(str(r.n)), 3) if look.digits is None else look.digits
+    density = None
+    if r.density is not None:
+        # One precision for the column, which the tallest bar sets.
+        density = numbers(
+            "Density", [*r.density, ""], resolution=r.density.max() / 200, digits=look.digits
+        )
+    return Table(
+        words(marks.variable(r.sample), [*_names(r), "Total"]),
+        numbers("Count", [*r.counts, r.counts.sum()]),
+        numbers("PMF", [*r.pmf, r.pmf.sum()], digits=places),
+        density,
+        numbers("CDF", [*r.cdf, ""], digits=places),
+        bold=[len(r.counts)],
+    )
+
+
+def _figure(r: Pmf, canvas: Canvas) -> None:
+    left, right = canvas.panels(2, height=1.8)
+    x = r.sample.sorted
+    limits = marks.window(x)
+    if r.edges is None or r.density is None:
+        assert r.values is not None
+        marks.segments(left, 0 * r.pmf, r.pmf, r.values, upright=True, color=ACCENT)
+        left.plot(r.values, r.pmf, "o", color=ACCENT, markersize=4)
+        left.set(ylabel="PMF", ylim=(0, 1.08 * r.pmf.max()))
+        marks.ecdf_line(right, x, limits)
+        for axes in (left, right) if not np.any(r.values % 1) else ():
+            marks.whole_ticks(axes, "x")
+    else:
+        marks.bars(left, r.edges, r.density)
+        left.set_ylabel("Density")
+        right.plot(r.edges, [r.cdf[0] - r.pmf[0], *r.cdf], color=ACCENT)
+        right.set_ylim(0, 1.03)
+        if bulk(x).size == x.size or canvas.look.range:
+            limits = marks.padded(r.edges[0], r.edges[-1], 0.02)
+        else:
+            limits = marks.window(x, 0.2)
+    if world := r.sample.population:
+        marks.true_cdf(right, world, limits)
+    right.set_ylabel("CDF")
+    for axes in (left, right):
+        axes.set(xlim=limits, xlabel=marks.variable(r.sample))
+
+
+def present(r: Pmf, look: Look) -> Parts:
+    tops = np.flatnonzero(r.counts == r.counts.max())
+    widths = np.diff(r.edges) if r.edges is not None else np.ones(1)
+    usual = float(np.sort(widths)[(widths.size - 1) // 2])
+    names = _names(r)
+    return Parts(
+        {"main": _table(r, look)},
+        {"main": partial(_figure, r)},
+        {
+            "fullest": [names[at] for at in tops],
+            "most": int(r.counts.max()),
+            "share": float(r.pmf.max()),
+            "width": usual,
+            "unequal": int((np.abs(widths / usual - 1) > 1e-3).sum()),
+            "empty": int((r.counts == 0).sum()),
+            "remote": marks.remote(r.sample.sorted, look),
+        },
+    )

@@ -1,0 +1,64 @@
+"""Each quantile with its ranks and exact coverage, and the intervals on the ECDF."""
+
+from functools import partial
+
+from samplebook.analyses.inference import classical
+from samplebook.analyses.results import Interval
+from samplebook.analyses.studies.quantile import Quantile
+from samplebook.display import marks
+from samplebook.display.canvas import INK, MID, WARM, Canvas
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.numbers import number
+from samplebook.display.tables import Table, numbers, spans, words
+from samplebook.display.templates import Parts
+
+CODE = (classical.rank_coverage, classical.equal_tail_ranks)
+
+
+def _related(r: Quantile) -> bool:
+    return any(caution.code in ("dependence", "clustered") for caution in r.cautions)
+
+
+def _table(r: Quantile, look: Look) -> Table:
+    rows = sorted(r.rows, key=lambda row: row.p)
+    column = partial(numbers, figures=6, unit=r.sample.spread, digits=look.digits)
+    allowing = (row.recommended or Interval("none") for row in rows)
+    return Table(
+        numbers(Markdown("*p*"), (row.p for row in rows), figures=9),
+        column("Estimate", (row.estimate for row in rows)),
+        column("True", (row.truth for row in rows)),
+        words("Ranks", (", ".join(map(number, row.ranks)) for row in rows), numeric=True),
+        column("Lower", (row.low for row in rows)),
+        column("Upper", (row.high for row in rows)),
+        numbers("Coverage", (row.coverage for row in rows), digits=look.digits or 4),
+        spans("Recommended", allowing, look.digits) if _related(r) else None,
+    )
+
+
+def _figure(r: Quantile, canvas: Canvas) -> None:
+    [axes] = canvas.panels(height=1.5)
+    low, high = marks.limits_or(canvas.look, marks.window(r.sample.sorted))
+    marks.ecdf_line(axes, r.sample.sorted, (low, high), color=MID, label="ECDF")
+    for row in r.rows:
+        found = row.recommended if _related(r) else row
+        if found and (found.low, found.high) != (None, None):
+            x = [
+                low if found.low is None else found.low,
+                high if found.high is None else found.high,
+            ]
+            axes.plot(x, [row.p] * 2, "|-", color=WARM, linewidth=1.8, label="Interval")
+        axes.plot(row.estimate, row.p, "o", color=INK, markersize=3.5, label="Estimate")
+    axes.set(xlabel=marks.variable(r.sample), ylabel="Share at or below")
+
+
+def present(r: Quantile, look: Look) -> Parts:
+    return Parts(
+        {"main": _table(r, look)},
+        {"main": partial(_figure, r)},
+        {
+            "related": _related(r),
+            "between": Interval("order", r.low, r.high),
+            "tied": r.sample.distinct[0].size < r.n,
+        },
+    )

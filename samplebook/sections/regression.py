@@ -1,0 +1,67 @@
+"""The coefficients and their intervals, the fit with its band, and the residuals."""
+
+from functools import partial
+
+import numpy as np
+
+from samplebook.analyses.inference.intervals import tails
+from samplebook.analyses.inference.least_squares import Fit
+from samplebook.analyses.studies.regression import Regression
+from samplebook.display import estimates, marks
+from samplebook.display.canvas import GREY, PALE, WARM, Canvas
+from samplebook.display.look import Look
+from samplebook.display.tables import Table, numbers, words
+from samplebook.display.templates import Parts
+
+CODE = (Fit.refit,)
+
+
+def _table(r: Regression, look: Look) -> Table:
+    terms = list(r.coefficients.values())
+    rows = [*terms, r.r_squared]
+    column = partial(numbers, digits=look.digits)
+    return Table(
+        words("Term", [*r.coefficients, "R²"]),
+        column(
+            "Estimate", (row.estimate for row in rows), figures=5, unit=[row.se for row in rows]
+        ),
+        column("Bootstrap se", (row.se for row in rows), (row.se_error for row in rows)),
+        column("Ideal se", [*(term.ideal_se for term in terms), ""]),
+        column("Classical se", [*(term.classical_se for term in terms), ""]),
+    )
+
+
+def _figure(r: Regression, canvas: Canvas) -> None:
+    left, right = canvas.panels(2)
+    y, fitted = r.sample.x, r.sample.x - r.fit.residuals
+    if len(r.sample.columns) == 2:
+        x = r.sample.columns[1]
+        grid = np.linspace(x.min(), x.max(), 60)
+        design = np.vander(grid, r.degree + 1, increasing=True)
+        lines = design @ np.array([c.replicates.values[:5_000] for c in r.coefficients.values()])
+        if (lines := lines[:, np.isfinite(lines).all(axis=0)]).size:
+            band = np.quantile(lines, tails(r.level), axis=1)
+            left.fill_between(
+                grid, *band, color=PALE, linewidth=0, label="Pointwise percentile band"
+            )
+        marks.dots(left, x, y)
+        left.plot(grid, design @ r.fit.coefficients, color=WARM, label="Least-squares fit")
+        left.set_xlabel(marks.variable(r.sample, 1))
+    else:
+        marks.dots(left, fitted, y)
+        ends = [fitted.min(), fitted.max()]
+        left.plot(ends, ends, color=WARM, label="A perfect fit")
+        left.set_xlabel("Fitted value")
+    left.set_ylabel(marks.variable(r.sample))
+    right.axhline(0, color=GREY, linewidth=0.7)
+    marks.dots(right, fitted, r.fit.residuals)
+    right.set(xlabel="Fitted value", ylabel="Residual")
+
+
+def present(r: Regression, look: Look) -> Parts:
+    named = {**r.coefficients, "R²": r.r_squared}
+    return Parts(
+        {"main": _table(r, look), "intervals": estimates.interval_table(named, look)},
+        {"main": partial(_figure, r)},
+        {"gaps": estimates.gaps(named), "slopes": list(r.coefficients.items())[1:]},
+    )

@@ -1,0 +1,108 @@
+"""The table of statistics, the histogram with its box plot, and the Q-Q plot."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy import special
+
+from samplebook.analyses.simulation import batches, estimates
+from samplebook.analyses.smoothing.defaults import Smoothing
+from samplebook.analyses.studies.summary import Summary
+from samplebook.display import marks
+from samplebook.display.canvas import ACCENT, INK, PALE, WARM, Canvas
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.numbers import percent
+from samplebook.display.tables import Table, numbers, spans, words
+from samplebook.display.templates import Parts
+
+CODE = (batches.Batch.mean, batches.Batch.central, estimates.plugin_variance, estimates.variance)
+
+
+def _statistics(r: Summary, look: Look) -> Table:
+    places = {
+        "Mean": r.mean,
+        "Mode": r.mode,
+        "Minimum": r.min,
+        "Lower quartile": r.lower_quartile,
+        "Median": r.median,
+        "Upper quartile": r.upper_quartile,
+        "Maximum": r.max,
+        "Range": r.range,
+    }
+    others = {
+        "Values, *n*": r.n,
+        "Missing": r.missing,
+        "Variance (divisor *n* − 1)": r.variance,
+        "Plug-in variance (divisor *n*)": r.plugin_variance,
+        "Standard deviation": r.sd,
+        "Standard error of the mean": r.se,
+        "Skewness": r.skewness,
+        "Kurtosis": r.kurtosis,
+    }
+    return Table(
+        words("Statistic", places),
+        numbers("Value", places.values(), unit=r.sd, figures=6, digits=look.digits),
+        words("Statistic", map(Markdown, others)),
+        numbers("Value", others.values(), figures=6, digits=look.digits),
+    )
+
+
+def _levels(r: Summary, look: Look) -> Table:
+    return Table(
+        words("Level", (percent(row.level) for row in r.levels), numeric=True),
+        numbers(Markdown("*z*"), (row.z for row in r.levels), digits=3),
+        numbers(Markdown("*t*"), (row.t for row in r.levels), digits=3),
+        spans(Markdown("*z* interval"), (row.z_interval for row in r.levels), look.digits, 4),
+        spans(Markdown("*t* interval"), (row.t_interval for row in r.levels), look.digits, 4),
+    )
+
+
+def _box(axes: Axes, r: Summary) -> None:
+    x, top = r.sample.sorted, axes.get_ylim()[1]
+    y, half, reach = 1.09 * top, 0.045 * top, 1.5 * r.iqr
+    first = np.searchsorted(x, r.lower_quartile - reach)
+    stop = np.searchsorted(x, r.upper_quartile + reach, "right")
+    limits = axes.get_xlim()
+    far = np.concatenate(
+        [marks.steps(part, limits)[0][1:-1] for part in (x[:first], x[stop:]) if part.size]
+        or [x[:0]]
+    )
+    axes.plot([x[first], x[stop - 1]], [y, y], color=ACCENT, linewidth=0.8, zorder=0)
+    box = np.repeat([r.lower_quartile, r.upper_quartile], 2)
+    axes.fill(
+        box, y + half * np.array([-1, 1, 1, -1]), facecolor=PALE, edgecolor=ACCENT, linewidth=0.8
+    )
+    axes.plot([r.median] * 2, [y - half, y + half], color=INK, solid_capstyle="butt")
+    axes.plot(far, 0 * far + y, "o", color=ACCENT, markersize=2.5, markeredgewidth=0)
+    axes.set_ylim(0, 1.16 * top)
+
+
+def _figure(r: Summary, canvas: Canvas) -> None:
+    x, name = r.sample.sorted, marks.variable(r.sample)
+    left, right = canvas.panels(2)
+    marks.histogram(left, x, canvas.look, counts=True)
+    _box(left, r)
+    marks.truth(left, r.truth.get("mean"), "True mean")
+    left.set(xlabel=name, ylabel="Count")
+
+    even = special.ndtr(np.linspace(-1, 1, 400) * special.ndtri(1 - 0.5 / r.n)) * r.n
+    ranks = np.arange(r.n) if r.n <= 400 else np.unique(even.astype(np.intp).clip(0, r.n - 1))
+    z = special.ndtri((ranks + 0.5) / r.n)
+    slope = r.iqr / (2 * special.ndtri(0.75)) or r.sd or 0
+    line = (r.lower_quartile + r.upper_quartile) / 2 + slope * z[[0, -1]]
+    right.plot(z[[0, -1]], line, color=WARM, linewidth=1, linestyle=(0, (5, 2)))
+    marks.dots(right, z, x[ranks])
+    right.set(xlabel="Normal quantile", ylabel=name, ylim=marks.window(x, 0.08))
+
+
+def present(r: Summary, look: Look) -> Parts:
+    return Parts(
+        {"main": _statistics(r, look), "intervals": _levels(r, look)},
+        {"main": partial(_figure, r)},
+        {
+            "remote": marks.remote(r.sample.sorted, look),
+            "commonest": Smoothing.of(r.sample).point_mass,
+        },
+    )

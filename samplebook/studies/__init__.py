@@ -1,0 +1,1 @@
+"""The register of studies, their options, and running them on files."""

@@ -1,0 +1,81 @@
+"""Writes the reference: `python -m samplebook.studies.reference > docs/studies.md`."""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args, get_type_hints
+
+from samplebook.analyses.data.inputs import About
+from samplebook.analyses.inference.experiment import Setting
+from samplebook.analyses.simulation.estimates import ESTIMATORS
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.templates import environment
+from samplebook.studies.options import Option, options_of
+from samplebook.studies.register import ON_A_POPULATION, ON_A_SAMPLE, Study, public_fields
+
+
+def _default(option: Option) -> str:
+    if option.required:
+        return "required"
+    if option.default in (None, "") or isinstance(option.default, tuple):
+        return ""
+    return f"`{str(option.default).lower()}`"
+
+
+def _table(options: dict[str, Option]) -> str:
+    rows = (f"| `{o.name}` | {_default(o)} | {o.description} |" for o in options.values())
+    return "\n".join(["| Option | Default | Takes |", "|---|---|---|", *rows])
+
+
+def _inside(hint: Any) -> Any:
+    """The dataclass that a field holds, perhaps within a tuple, a mapping or a union."""
+    return hint if is_dataclass(hint) else next(filter(None, map(_inside, get_args(hint))), None)
+
+
+def _keys(result: Any, seen: set[Any], path: str = "") -> Iterator[str]:
+    """A line for the result's keys, then one for each kind of record that it holds."""
+    seen.add(result)
+    names = [*public_fields(result)]
+    convention = inspect.cleandoc(result.__doc__).replace("\n", " ").replace("  ", " ")
+    convention = "" if convention.startswith(f"{result.__name__}(") else f" {convention}"
+    listed = ", ".join(f"`{name}`" for name in names if not name.endswith("_error"))
+    yield f"- {f'In `{path}`: ' if path else 'Keys: '}{listed}.{convention}"
+    hints = get_type_hints(result)
+    for field in fields(result):
+        inner = _inside(hints[field.name]) if field.name in names else None
+        if inner and inner not in seen and inner.__name__ not in ("Interval", "Caution", "Summary"):
+            yield from _keys(inner, seen, field.name)
+
+
+def _entry(study: Study, shared: set[str]) -> str:
+    own = {name: option for name, option in study.options.items() if name not in shared}
+    keys = "\n".join(_keys(get_type_hints(study.analysis)["return"], set()))
+    return f"### `{study.name}`\n\n{study.purpose}\n\n{_table(own)}\n\n{keys}"
+
+
+def reference() -> str:
+    about, setting = {*About.__annotations__}, {*Setting.__annotations__}
+    parts = {
+        "sample_options": _table({k: v for k, v in Study("summary").options.items() if k in about}),
+        "population_options": _table(
+            {k: v for k, v in Study("clt").options.items() if k in setting}
+        ),
+        "look_options": _table(options_of(Look)),
+        "on_a_sample": "\n\n".join(_entry(Study(name), about) for name in ON_A_SAMPLE),
+        "on_a_population": "\n\n".join(_entry(Study(name), setting) for name in ON_A_POPULATION),
+        **{
+            f"statistics_of_{columns}": ", ".join(
+                f"`{name}{f'({e.argument})' * bool(e.argument)}`"
+                for name, e in ESTIMATORS.items()
+                if e.columns == columns
+            )
+            for columns in (1, 2)
+        },
+    }
+    template = environment().get_template("reference.md")
+    return template.render({name: Markdown(text) for name, text in parts.items()}) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

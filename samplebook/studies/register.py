@@ -1,0 +1,72 @@
+"""The register of studies. Each is an analysis, a presenter and a template of the same name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from importlib import import_module
+from math import isfinite
+from types import ModuleType
+from typing import Any
+
+from samplebook.analyses.errors import unknown
+from samplebook.analyses.results import Result
+from samplebook.studies.options import Option, options_of
+
+ON_A_SAMPLE = (
+    *("findings", "summary", "ecdf", "pmf", "mse", "bootstrap", "resamples"),
+    *("quantile", "density", "regression", "compare"),
+)
+ON_A_POPULATION = ("estimators", "coverage", "clt", "order", "ecdf-convergence", "kde-tradeoff")
+STUDIES = (*ON_A_SAMPLE, *ON_A_POPULATION)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+
+    def __post_init__(self) -> None:
+        if self.name not in STUDIES:
+            raise unknown("study", self.name, STUDIES)
+
+    @staticmethod
+    def of(result: Result) -> "Study":
+        return Study(type(result).__module__.rpartition(".")[2].replace("_", "-"))
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def analysis(self) -> Callable[..., Result]:
+        module = import_module(f"samplebook.analyses.studies.{self.module}")
+        function: Callable[..., Result] = getattr(module, self.module)
+        return function
+
+    @property
+    def presenter(self) -> ModuleType:
+        """It has `present(result, look)`, and in `CODE` the functions for a code appendix."""
+        return import_module(f"samplebook.sections.{self.module}")
+
+    @property
+    def options(self) -> dict[str, Option]:
+        return options_of(self.analysis)
+
+    @property
+    def purpose(self) -> str:
+        return str(self.analysis.__doc__)
+
+
+def public_fields(result: Any) -> Iterator[str]:
+    return (field.name for field in fields(result) if not field.metadata.get("internal"))
+
+
+def as_data(value: Any) -> Any:
+    """A result as plain dicts, lists and numbers."""
+    if is_dataclass(value):
+        return {name: as_data(getattr(value, name)) for name in public_fields(value)}
+    if isinstance(value, dict):
+        return {key: as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if isfinite(value) else None
+    return value.tolist() if hasattr(value, "tolist") else value
