@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from math import ceil, comb, exp, floor, inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -20,6 +20,15 @@ from ..simulation.draws import indices
 from ..simulation.estimates import position
 
 MAX_ATOMS = 1_000_000
+
+
+class Shape(NamedTuple):
+    """A population's moments, each infinite or NaN where it does not exist."""
+
+    mean: float
+    variance: float
+    skewness: float
+    kurtosis: float
 
 
 class Population(ABC):
@@ -40,15 +49,14 @@ class Population(ABC):
     def _moments(self) -> tuple[float, float, float, float]: ...
 
     @cached_property
-    def moments(self) -> tuple[float, float, float, float]:
-        """Mean, variance, skewness and kurtosis; not finite where they do not exist."""
+    def moments(self) -> Shape:
         with np.errstate(all="ignore"):
-            return self._moments()
+            return Shape(*self._moments())
 
     @cached_property
     def tail_indices(self) -> tuple[float, float]:
         """For each tail, the order below which its moments exist, from how far quantiles grow."""
-        if np.isfinite(self.moments[1]):
+        if np.isfinite(self.moments.variance):
             return inf, inf
         with np.errstate(all="ignore"):
             far = np.abs(self.quantile([1e-9, 1e-6, 1 - 1e-9, 1 - 1e-6]) - self.quantile(0.5))

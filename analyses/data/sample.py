@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..options import SEED
 from ..results import Floats, Ints
 from ..simulation.batches import Batch, Columns, Drawn, Sorted, Source
-from ..simulation.draws import mapped, offshoot
+from ..simulation.draws import child_seed, mapped
 from .columns import Column, Order
 from .populations import Empirical, Population
 
@@ -162,7 +162,7 @@ class Sample:
                 by=None,
                 strata=codes(self.strata, rows),
                 cluster=codes(self.cluster, rows),
-                seed=offshoot(self.seed, index),
+                seed=child_seed(self.seed, index),
             )
             for index, (level, rows) in enumerate(found)
             if rows.any()

@@ -29,7 +29,7 @@ def autocorrelation(x: Floats, lags: int) -> Floats:
     return np.asarray(sums / sums[0])
 
 
-def tamed(x: Floats) -> Floats:
+def winsorize(x: Floats) -> Floats:
     """The series with a twentieth of each tail pulled in, so that no outlier decides a test."""
     cut = x.size // 20
     ordered = np.sort(x)
@@ -46,7 +46,7 @@ def correlated(x: Floats) -> bool:
     if n < 10:
         return False
     lags = min(n // 5, 10)
-    r = autocorrelation(tamed(x), lags)[1:] + 1 / n
+    r = autocorrelation(winsorize(x), lags)[1:] + 1 / n
     return bool(abs(r[0]) > max(2.7 / sqrt(n), 0.05) or r.sum() > max(3.2 * sqrt(lags / n), 0.1))
 
 

@@ -12,9 +12,6 @@ from ..statistics.definition import Statistic
 from ..statistics.theory import order_cdf
 
 SMALL = 8
-# Statistics whose bootstrap needs a finite variance.
-FRAGILE = {"mean", "variance", "plugin_variance", "sd", "skewness", "kurtosis", "covariance"}
-FRAGILE |= {"correlation", "ratio"}
 
 
 def heavy_tail(x: Floats) -> float | None:
@@ -72,13 +69,6 @@ def _of_sample(sample: Sample) -> list[Caution]:
     return found
 
 
-def extreme(statistic: Statistic, n: int) -> bool:
-    return any(
-        part.kind == "midrange" or (part.kind != "median" and part.rank(n) in (1, n))
-        for part in statistic.terms or (statistic,)
-    )
-
-
 def _tied(sample: Sample, statistic: Statistic) -> float:
     """The chance that ties leave a resample with nothing to say, if large enough to matter."""
     n, (values, counts) = sample.n, sample.distinct
@@ -98,10 +88,10 @@ def cautions(sample: Sample, statistic: Statistic | None = None) -> tuple[Cautio
     found = sample.remember("cautions", lambda: _of_sample(sample))
     if statistic is None:
         return tuple(found)
-    fragile = statistic.kinds & FRAGILE or statistic.function in (np.mean, np.var, np.std)
+    fragile = statistic.traits.needs_finite_variance
     found = [c for c in found if c.code != "heavy_tails" or fragile]
     if not sample.constant:
-        if extreme(statistic, sample.n) or statistic.function in (min, max, np.min, np.max):
+        if statistic.is_extreme(sample.n):
             found.append(Caution("extreme", 1 - (1 - 1 / sample.n) ** sample.n))
         if chance := _tied(sample, statistic):
             found.append(Caution("ties", chance))

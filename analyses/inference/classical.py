@@ -9,7 +9,6 @@ from scipy import special
 from ..data.sample import Sample
 from ..errors import InputError
 from ..results import Floats, Interval
-from ..simulation.estimates import trimmed
 from ..statistics.definition import Statistic
 from .intervals import t_value, tails, z_value
 
@@ -66,28 +65,28 @@ def endpoint(ordered: Floats, upper: bool, level: float) -> Interval:
 
 def classical(sample: Sample, statistic: Statistic, level: float) -> Interval:
     """The textbook interval for the statistic."""
-    n, kind, estimate = sample.n, statistic.kind, statistic.of(sample)
+    n, method, estimate = sample.n, statistic.traits.classical, statistic.of(sample)
     if (p := statistic.probability(n)) is not None:
         return between_ranks(sample.sorted, equal_tail_ranks(n, p, level))
-    if kind == "proportion":
+    if method == "wilson":
         return wilson(estimate, n, level)
-    if statistic.error is None or n < 2 or not isfinite(estimate):
+    if not statistic.has_error or n < 2 or not isfinite(estimate):
         return Interval("classical", reason="there is no formula for this statistic and sample")
     error = statistic.error_of(sample)
-    if kind in ("variance", "plugin_variance", "sd"):
-        squares = n * sample.empirical.moments[1]
+    if method == "chi-square":
+        squares = n * sample.empirical.moments.variance
         low, high = (squares / special.chdtri(n - 1, tails(level))) ** (statistic.power / 2)
         return Interval("chi-square", float(low), float(high))
-    if kind == "correlation":
+    if method == "fisher":
         if n < 4 or abs(estimate) == 1:
             return Interval("fisher", reason="it needs four pairs that are not on one line")
         half = z_value(level) / sqrt(n - 3)
         low, high = np.tanh(np.arctanh(estimate) + np.array([-half, half]))
         return Interval("fisher", float(low), float(high))
-    if kind == "odds_ratio":
+    if method == "woolf":
         if not error > 0:
             return Interval("woolf", reason="a cell of the two-by-two table is empty")
         factor = exp(z_value(level) * error / estimate)
         return Interval("woolf", estimate / factor, estimate * factor)
-    kept = n - 2 * trimmed(n, statistic.argument) if kind == "trimmed_mean" else n
-    return around("t", estimate, t_value(level, kept - 1) * error)
+    freedom = statistic.traits.values_used(n, statistic.call) - 1
+    return around("t", estimate, t_value(level, freedom) * error)

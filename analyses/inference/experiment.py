@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isfinite
 from typing import TypedDict
 
 import numpy as np
@@ -11,11 +12,13 @@ from numpy.random import Generator
 from ..data.inputs import About, Data, resolve
 from ..data.populations import Population
 from ..data.sample import Sample
+from ..errors import InputError
 from ..options import SEED, Formula, PopulationName, Seed, Weights
 from ..results import Floats
 from ..simulation.batches import Drawn
 from ..simulation.draws import generator, simulate
-from ..statistics.definition import Statistic, define
+from ..statistics.definition import BuiltIn, Statistic, define, parse
+from ..statistics.traits import Call
 
 STREAM = 4
 
@@ -51,6 +54,26 @@ class Experiment:
 
     def define(self, formula: Formula, method: str = "linear") -> Statistic:
         return define(formula, self.pilot, method)
+
+    def target(self, target: float | str | None, statistics: Sequence[Statistic]) -> float:
+        """The number that the statistics estimate: as given, or else the one statistic's own."""
+        if target is None:
+            if len(statistics) > 1 or statistics[0].traits.population is None:
+                raise InputError(
+                    "Say what is being estimated with target: a number, or a quantity such as "
+                    "mean. It is derived only for a single plain statistic."
+                )
+            target = statistics[0].name
+        if not isinstance(target, str):
+            return float(target)
+        quantity = parse(target, self.n, lambda key, argument: BuiltIn(key, Call(argument)))
+        if not isfinite(value := quantity.population_value(self.population, self.n)):
+            raise InputError(
+                f"The population {self.population.name} has no {target} (or no single one), so "
+                "that cannot be the target. Give a number, or a quantity that exists, such as "
+                "median."
+            )
+        return value
 
     def samples(self, rng: Generator, rows: int, keep: int) -> Floats:
         return self.population.draw(rng, (rows, self.n))[:keep]

@@ -9,16 +9,12 @@ import numpy as np
 from ..data.sample import Sample
 from ..results import Caution, Interval
 from ..statistics.definition import Statistic
-from ..statistics.theory import quantity, sampling_moments
 from . import intervals
-from .cautions import FRAGILE, cautions
+from .cautions import cautions
 from .classical import classical, endpoint, wilson
 from .replicates import Replicates
 from .resampling import replicate
 from .schemes import Scheme, by_unit, freedom, variance_of_mean
-
-# Statistics whose studentized interval held its level best in benchmarks/levels.py.
-STUDENTIZE = {"mean", "variance", "plugin_variance", "sd", "trimmed_mean", "covariance", "ratio"}
 
 
 def enough(count: int, level: float) -> bool:
@@ -60,13 +56,12 @@ class Inference:
         if statistic.terms:
             with np.errstate(all="ignore"):
                 return float(statistic.combine(n, *map(self._centre, statistic.terms)))
-        if self.scheme.name == "parametric" and not statistic.kinds & {"min", "max", "midrange"}:
-            truth = quantity(statistic.kind, statistic.argument, self.scheme.population(sample))
+        if self.scheme.name == "parametric" and statistic.traits.measures != "extreme":
+            truth = statistic.population_value(self.scheme.population(sample), n)
             if isfinite(truth):
                 return truth
-        power = {"variance": 1, "covariance": 1, "sd": 0.5}.get(statistic.kind, 0)
         estimate = self.estimate if statistic is self.statistic else statistic.of(sample)
-        return float(estimate * ((n - 1) / n) ** power)
+        return float(estimate * ((n - 1) / n) ** statistic.traits.unbiasing_power)
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -81,7 +76,7 @@ class Inference:
             errors=draws.errors,
             ways=draws.ways,
             method=self.method,
-            scale=statistic.scale,
+            scale=statistic.traits.scale,
             fitted=self.scheme.name == "parametric",
         )
 
@@ -92,11 +87,11 @@ class Inference:
         if sample.cluster is not None or len(sample.columns) > 1:
             return None
         if sample.strata is not None or scheme.name in ("bayesian", "smoothed", "block"):
-            averages = self.statistic.kind in ("mean", "proportion")
+            averages = self.statistic.traits.is_average
             return (self.estimate, variance_of_mean(sample, scheme)) if averages else None
         if scheme.name == "parametric":
-            return sampling_moments(self.statistic, scheme.population(sample), sample.n)
-        return sampling_moments(self.statistic, sample.empirical, sample.n)
+            return self.statistic.sampling_moments(scheme.population(sample), sample.n)
+        return self.statistic.sampling_moments(sample.empirical, sample.n)
 
     @cached_property
     def cautions(self) -> tuple[Caution, ...]:
@@ -154,33 +149,33 @@ class Inference:
         sample, statistic, n = self.sample, self.statistic, self.sample.n
         if "extreme" in codes:
             rank = statistic.rank(n)
-            if statistic.kind in ("min", "max", "order") and not sample.discrete:
+            if statistic.traits.preferred == "endpoint" and not sample.discrete:
                 return endpoint(sample.sorted, rank == n, self.level)
-            if statistic.kind != "quantile":
+            if statistic.traits.preferred != "classical":
                 return none("resampling cannot see beyond the sample’s extremes")
-        if statistic.kind == "proportion" or (
-            statistic.kind == "mean" and not sample.constant and sample.binary
+        if statistic.traits.classical == "wilson" or (
+            statistic.traits.is_average and not sample.constant and sample.binary
         ):
             return wilson(self.estimate, n, self.level)
-        if statistic.probability(n) is not None or statistic.kind == "odds_ratio":
+        if statistic.probability(n) is not None or statistic.traits.preferred == "classical":
             return self.interval("classical")
         if "constant" in codes or n == 1:
             return none("the values do not vary, so they say nothing of how far others might")
         if "small_sample" in codes:
-            if statistic.kind == "mean" and "ties" not in codes:
+            if statistic.traits.is_average and "ties" not in codes:
                 return self.interval("classical")
             return none(f"{n} values are too few to resample, and there is no exact method")
         return None
 
     def _hopeless(self, codes: set[str]) -> str | None:
         """Why no method can hold its level here, if none can."""
-        sample, statistic, n = self.sample, self.statistic, self.sample.n
+        sample, statistic = self.sample, self.statistic
         if not isfinite(self.estimate):
             return "the statistic is undefined for this sample"
         if (
             sample.population
-            and statistic.kinds & FRAGILE
-            and not isfinite(sample.population.moments[1])
+            and statistic.traits.needs_finite_variance
+            and not isfinite(sample.population.moments.variance)
         ):
             return "the population has no finite variance"
         if "heavy_tails" in codes:
@@ -189,13 +184,8 @@ class Inference:
             return (
                 "the one method for extremes needs independent rows and a plain minimum or maximum"
             )
-        if statistic.kind == "ratio":
-            mean, spread = sample.batch().mean(1)[0], sample.batch().spread(1)[0]
-            if not abs(mean) * sqrt(n - 1) > intervals.t_value(self.level, n - 1) * spread:
-                return "the mean that it divides by may be zero"
-        if statistic.kind in ("skewness", "kurtosis") and n < 100 * sample.empirical.moments[3]:
-            return "skewness and kurtosis hang on rare values, and this sample has too few of them"
-        return None
+        obstacle = statistic.traits.obstacle
+        return obstacle(sample, self.level) if obstacle else None
 
     def _choose(self) -> Interval:
         sample, statistic = self.sample, self.statistic
@@ -215,19 +205,17 @@ class Inference:
         if serial:
             return self.block
         # A standard error that ignores the strata still suits a spread, but not a centre.
-        spread = statistic.kind in ("variance", "plugin_variance", "sd")
-        if not related and (sample.strata is None or spread):
-            if statistic.kind in STUDENTIZE:
-                return self.interval("studentized")
-            if statistic.kind in ("skewness", "kurtosis"):
-                return self.interval("bca")
+        traits = statistic.traits
+        suits_design = not related and (sample.strata is None or traits.measures == "spread")
+        if suits_design and traits.preferred in ("studentized", "bca"):
+            return self.interval(traits.preferred)
         return self._expanded()
 
     @cached_property
     def recommended(self) -> Interval:
         """The interval that holds its level best here; unbounded, with the reason, if none does."""
-        limits = self.statistic.limits
-        if self.statistic.kind == "mode":
+        limits = self.statistic.traits.limits
+        if self.statistic.traits.among_the_data:
             low, high = self.sample.sorted[[0, -1]].tolist()
             limits = min(low, self.estimate, float(self.replicates.defined.values.min())), high
         return intervals.within(self._choose(), limits)

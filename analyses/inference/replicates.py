@@ -8,7 +8,8 @@ from math import ceil, floor, isfinite, nan, sqrt
 import numpy as np
 
 from ..results import Floats
-from ..simulation.estimates import PLAIN, Scale, position
+from ..simulation.estimates import position
+from ..statistics.traits import Scale
 
 
 def mean_error(values: Floats) -> float:
@@ -92,7 +93,7 @@ class Replicates:
     errors: Floats | None = None
     ways: Floats | None = None
     method: str = "linear"
-    scale: Scale = PLAIN
+    scale: Scale = Scale.PLAIN
     fitted: bool = False
 
     @cached_property

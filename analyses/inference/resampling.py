@@ -12,9 +12,8 @@ from ..data.sample import Sample
 from ..errors import InputError
 from ..options import RESAMPLES
 from ..results import Floats
-from ..simulation.batches import Batch, Counted, Drawn, Powers, Ranked, Summed
+from ..simulation.batches import Batch, Counted, Drawn, Powers, Ranked, Summed, tally
 from ..simulation.draws import CHUNK, indices, simulate
-from ..smoothing.modes import tally
 from ..statistics.definition import Statistic
 from .schemes import Scheme, balanced, drawer, enumerated
 
@@ -44,8 +43,12 @@ def _route(sample: Sample, statistic: Statistic, scheme: Scheme) -> str:
     if scheme.name != "ordinary" or design or sample.by_rows:
         return "values"
     if sample.n <= SMALL_UP_TO:
-        return "small" if statistic.needs == "moments" else "values"
-    return "values" if statistic.needs == "ranks" and sample.n <= RANKS_ABOVE else statistic.needs
+        return "small" if statistic.traits.needs == "moments" else "values"
+    return (
+        "values"
+        if statistic.traits.needs == "ranks" and sample.n <= RANKS_ABOVE
+        else statistic.traits.needs
+    )
 
 
 def default_count(sample: Sample, statistic: Statistic, scheme: Scheme) -> int:
@@ -69,7 +72,10 @@ def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch],
         with np.errstate(all="ignore"):
             for statistic in statistics:
                 value = statistic.value(batch)
-                columns += [value, statistic.error(batch) if errors and statistic.error else value]
+                columns += [
+                    value,
+                    statistic.error(batch) if errors and statistic.has_error else value,
+                ]
         return np.array(columns).T
 
     return measure
@@ -170,7 +176,7 @@ def replicate(
     keys = [
         (
             s.function or s.name,
-            (s.method, s.needs, scheme, errors and s.error is not None),
+            (s.parts[0].call.quantile_method, s.traits.needs, scheme, errors and s.has_error),
             count or default_count(sample, s, scheme),
         )
         for s in statistics
@@ -184,7 +190,7 @@ def replicate(
     for (size, _), together in runs.items():
         table, ways = _run(sample, list(together.values()), scheme, size, errors)
         for at, (key, statistic) in enumerate(together.items()):
-            spread = table[:, 2 * at + 1] if errors and statistic.error else None
+            spread = table[:, 2 * at + 1] if errors and statistic.has_error else None
             known[key] = Draws(table[:, 2 * at], spread, ways)
     return [known[key] for key in keys]
 

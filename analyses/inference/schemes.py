@@ -17,10 +17,9 @@ from ..data.serial import Blocks, blocks
 from ..errors import InputError
 from ..options import Count, Positive
 from ..results import Floats, Ints
-from ..simulation.batches import Batch, Counted, Drawn, Source
+from ..simulation.batches import Batch, Counted, Drawn, Source, tally
 from ..simulation.draws import generator, indices
 from ..smoothing.defaults import Smoothing
-from ..smoothing.modes import tally
 from .cautions import dependent_series
 
 MAX_EXACT = 11
@@ -128,7 +127,7 @@ def by_unit(sample: Sample, influence: Floats) -> Floats:
 
 def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
     """The variance of a resample's mean, over all resamples of rows or of blocks."""
-    n, d = sample.n, sample.x - sample.empirical.moments[0]
+    n, d = sample.n, sample.x - sample.empirical.moments.mean
     if scheme.name == "block":
         length = scheme.blocks(sample).length
         running = np.cumsum(np.concatenate([[0], d, d[:length]]))

@@ -20,6 +20,14 @@ Powers: TypeAlias = tuple[int, ...]
 Columns: TypeAlias = tuple[Floats, ...]
 
 
+def tally(cells: Ints, size: int, weights: Floats | None = None) -> Floats:
+    """For each row of cell numbers, the count (or total weight) in each of `size` cells."""
+    rows = cells.shape[0]
+    flat = (cells + size * np.arange(rows)[:, None]).ravel()
+    counts = np.bincount(flat, None if weights is None else weights.ravel(), rows * size)
+    return counts.reshape(rows, size).astype(np.float64)
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The values that a batch draws on.

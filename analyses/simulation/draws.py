@@ -35,7 +35,7 @@ def generator(stream: Stream) -> Generator:
     return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=purpose)))
 
 
-def offshoot(seed: int, index: int) -> int:
+def child_seed(seed: int, index: int) -> int:
     """A seed of its own for one of several groups; the first keeps the seed."""
     return seed + (index << 32)
 

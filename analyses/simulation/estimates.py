@@ -1,16 +1,12 @@
-"""The built-in statistics, each with its standard error. Every formula takes a whole batch."""
+"""Formulas for statistics and their standard errors. Each takes a whole batch of samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import inf
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ..results import Floats
 from .batches import Batch, Powers
-
-Needs: TypeAlias = Literal["moments", "ranks", "values"]
 
 
 def _delta(batch: Batch, influence: dict[Powers, Any]) -> Floats:
@@ -23,10 +19,6 @@ def _delta(batch: Batch, influence: dict[Powers, Any]) -> Floats:
     )
     error: Floats = np.sqrt(np.fmax(square - mean**2, 0) / (batch.n - 1))
     return error
-
-
-def mean(batch: Batch) -> Floats:
-    return batch.mean()
 
 
 def mean_error(batch: Batch) -> Floats:
@@ -47,7 +39,7 @@ def sd(batch: Batch) -> Floats:
     return np.sqrt(variance(batch))
 
 
-def _variance_precision(batch: Batch) -> Floats:
+def variance_precision(batch: Batch) -> Floats:
     """The sd of the sample variance, as a share of the variance."""
     share: Floats = np.sqrt(np.fmax(np.round(kurtosis(batch) - 1, 12), 0) / batch.n)
     return share
@@ -176,101 +168,3 @@ def odds_ratio_error(batch: Batch) -> Floats:
     """Woolf's se of the log, carried to the ratio."""
     error: Floats = odds_ratio(batch) * np.sqrt((1 / _cells(batch)).sum(axis=0))
     return error
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A scale on which a statistic's error depends less on its value."""
-
-    forward: Callable[[Any], Any]
-    slope: Callable[[Any], Any]
-    back: Callable[[Any], Any]
-
-
-PLAIN = Scale(lambda t: t, lambda t: 1.0, lambda t: t)
-SQUARE = Scale(np.square, lambda t: 2 * t, lambda t: np.sqrt(np.maximum(t, 0)))
-LOG = Scale(np.log, np.reciprocal, np.exp)
-FISHER = Scale(np.arctanh, lambda r: 1 / (1 - np.square(r)), np.tanh)
-
-
-@dataclass(frozen=True)
-class Estimator:
-    """A built-in statistic. Its functions take a batch, its argument and the quantile method."""
-
-    label: str
-    needs: Needs
-    value: Callable[[Batch, float, str], Floats]
-    error: Callable[[Batch, float], Floats] | None = None
-    argument: str = ""
-    columns: int = 1
-    power: int = 1  # Of the data's units; 0 where it has none that can be named.
-    limits: tuple[float, float] = (-inf, inf)
-    scale: Scale = PLAIN
-
-
-def _of_moments(
-    label: str, value: Callable[[Batch], Floats], error: Callable[[Batch], Floats], **rest: Any
-) -> Estimator:
-    return Estimator(label, "moments", lambda b, _, __: value(b), lambda b, _: error(b), **rest)
-
-
-def _of_spread(label: str, value: Callable[[Batch], Floats], power: int) -> Estimator:
-    return _of_moments(
-        label,
-        value,
-        lambda batch: value(batch) * _variance_precision(batch) * power / 2,
-        power=power,
-        limits=(0, inf),
-        scale=SQUARE if power == 1 else PLAIN,
-    )
-
-
-def _of_pairs(
-    label: str, value: Callable[[Batch], Floats], error: Callable[[Batch], Floats], **rest: Any
-) -> Estimator:
-    return _of_moments(label, value, error, columns=2, power=0, **rest)
-
-
-ESTIMATORS = {
-    "mean": _of_moments("mean", mean, mean_error),
-    "proportion": _of_moments("proportion", mean, mean_error, power=0, limits=(0, 1)),
-    "variance": _of_spread("variance", variance, 2),
-    "plugin_variance": _of_spread("plug-in variance", plugin_variance, 2),
-    "sd": _of_spread("standard deviation", sd, 1),
-    "skewness": _of_moments("skewness", skewness, skewness_error, power=0),
-    "kurtosis": _of_moments("kurtosis", kurtosis, kurtosis_error, power=0, limits=(1, inf)),
-    "median": Estimator(
-        "median", "ranks", lambda b, _, m: quantile(b, 0.5, m), lambda b, _: quantile_error(b, 0.5)
-    ),
-    "quantile": Estimator("{:g} quantile", "ranks", quantile, quantile_error, argument="p"),
-    "iqr": Estimator(
-        "interquartile range",
-        "ranks",
-        lambda b, _, m: iqr(b, m),
-        lambda b, _: iqr_error(lambda p: quantile_error(b, p)),
-        limits=(0, inf),
-    ),
-    "min": Estimator("minimum", "ranks", lambda b, _, __: b.order(1)),
-    "max": Estimator("maximum", "ranks", lambda b, _, __: b.order(b.n)),
-    "midrange": Estimator("midrange", "ranks", lambda b, _, __: (b.order(1) + b.order(b.n)) / 2),
-    "order": Estimator(
-        "order statistic of rank {:.0f}",
-        "ranks",
-        lambda b, k, _: b.order(np.minimum(k, b.n)),
-        lambda b, k: quantile_error(b, k / (float(np.mean(b.n)) + 1)),
-        argument="k",
-    ),
-    "trimmed_mean": Estimator(
-        "trimmed mean",
-        "values",
-        lambda b, share, _: trimmed_mean(b, share),
-        trimmed_mean_error,
-        argument="share",
-    ),
-    "correlation": _of_pairs(
-        "correlation", correlation, correlation_error, limits=(-1, 1), scale=FISHER
-    ),
-    "covariance": _of_pairs("covariance", covariance, covariance_error),
-    "ratio": _of_pairs("ratio of means", ratio, ratio_error),
-    "odds_ratio": _of_pairs("odds ratio", odds_ratio, odds_ratio_error, limits=(0, inf), scale=LOG),
-}

@@ -1,24 +1,53 @@
 """The mode of each sample in a batch: its commonest value, or the peak of its density."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..data.sample import Sample
-from ..results import Floats, Ints
-from ..simulation.batches import Batch
+from ..results import Floats
+from ..simulation.batches import Batch, tally
 from .defaults import Smoothing
 from .kernels import KERNELS, mirrors, pooled
 
 GRID = 400
+GRID_BANDWIDTHS = 80  # The grid is at most this wide, round the most crowded part of the data.
 
 
-def tally(cells: Ints, size: int, weights: Floats | None = None) -> Floats:
-    """For each row, the weight that falls in each of `size` cells."""
-    rows = cells.shape[0]
-    flat = (cells + size * np.arange(rows)[:, None]).ravel()
-    counts = np.bincount(flat, None if weights is None else weights.ravel(), rows * size)
-    return counts.reshape(rows, size).astype(np.float64)
+class ModeFinder:
+    """Finds modes in samples like this one, with its bandwidth and bounds."""
+
+    def __init__(self, sample: Sample) -> None:
+        smoothing = Smoothing.of(sample)
+        self.by_count = bool(sample.discrete or smoothing.point_mass)
+        if self.by_count:
+            return
+        h, self._bounds = smoothing.bandwidth, smoothing.bounds
+        values, counts = pooled(sample.sorted, h / 10)
+        running = np.concatenate([[0], np.cumsum(counts)])
+        neighbours = running[np.searchsorted(values, values + 2 * h)] - running[:-1]
+        crowded = values[neighbours.argmax()] + h
+        start = max(values[0] - 3 * h, crowded - GRID_BANDWIDTHS / 2 * h, self._bounds[0])
+        stop = min(values[-1] + 3 * h, start + GRID_BANDWIDTHS * h)
+        self._grid, self._step = np.linspace(start, stop, GRID, retstep=True)
+        images = mirrors(self._grid, self._bounds, 0)
+        self._smoother = KERNELS["gaussian"]((self._grid[:, None, None] - images) / h).sum(axis=1)
+
+    def modes(self, batch: Batch) -> Floats:
+        return _commonest(batch) if self.by_count else self._peaks(batch)
+
+    def _peaks(self, batch: Batch) -> Floats:
+        """Bins each sample linearly, smooths it, and fits a parabola to the highest point."""
+        x, weights = batch.weighted()
+        place = (x - self._grid[0]) / self._step
+        mass = ((place >= 0) & (place < GRID - 1)) * (1.0 if weights is None else weights)
+        cell = place.clip(0, GRID - 2).astype(np.intp)
+        upper = mass * (place - cell)
+        curves = (tally(cell, GRID, mass - upper) + tally(cell + 1, GRID, upper)) @ self._smoother
+        best = curves.argmax(axis=1)
+        around = (best[:, None] + [-1, 0, 1]).clip(0, GRID - 1)
+        left, top, right = np.take_along_axis(curves, around, axis=1).T
+        vertex = np.nan_to_num((left - right) / (2 * (left - 2 * top + right)))
+        found: Floats = np.clip(self._grid[best] + self._step * vertex, *self._bounds)
+        return found
 
 
 def _commonest(batch: Batch) -> Floats:
@@ -27,35 +56,3 @@ def _commonest(batch: Batch) -> Floats:
     distinct, cells = np.unique(values, return_inverse=True)
     found: Floats = distinct[tally(cells, distinct.size, weights).argmax(axis=1)]
     return found
-
-
-def mode_finder(sample: Sample) -> Callable[[Batch], Floats]:
-    """Finds modes in samples like this one, with its bandwidth and bounds."""
-    smoothing = Smoothing.of(sample)
-    if sample.discrete or smoothing.point_mass:
-        return _commonest
-    h, (low, high) = smoothing.bandwidth, smoothing.bounds
-    values, counts = pooled(sample.sorted, h / 10)
-    running = np.concatenate([[0], np.cumsum(counts)])
-    crowd = running[np.searchsorted(values, values + 2 * h)] - running[:-1]
-    thickest = values[crowd.argmax()] + h
-    start = max(values[0] - 3 * h, thickest - 40 * h, low)
-    grid, step = np.linspace(start, min(values[-1] + 3 * h, start + 80 * h), GRID, retstep=True)
-    images = mirrors(grid, (low, high), 0)
-    smoother = KERNELS["gaussian"]((grid[:, None, None] - images) / h).sum(axis=1)
-
-    def peak(batch: Batch) -> Floats:
-        x, weights = batch.weighted()
-        place = (x - start) / step
-        mass = ((place >= 0) & (place < GRID - 1)) * (1.0 if weights is None else weights)
-        cell = place.clip(0, GRID - 2).astype(np.intp)
-        upper = mass * (place - cell)
-        curves = (tally(cell, GRID, mass - upper) + tally(cell + 1, GRID, upper)) @ smoother
-        best = curves.argmax(axis=1)
-        around = (best[:, None] + [-1, 0, 1]).clip(0, GRID - 1)
-        left, top, right = np.take_along_axis(curves, around, axis=1).T
-        vertex = np.nan_to_num((left - right) / (2 * (left - 2 * top + right)))
-        found: Floats = np.clip(grid[best] + step * vertex, low, high)
-        return found
-
-    return peak

@@ -16,8 +16,8 @@ from ..inference.schemes import BlockLength, Family, Noise, Scheme, SchemeName
 from ..options import Formula, Level, QuantileMethod, Resamples, Statistics, listed
 from ..results import Caution, Interval, Named, Result, defined, internal
 from ..simulation.draws import check_draws
-from ..statistics.definition import Statistic, chosen, define
-from ..statistics.theory import truth_of
+from ..statistics.definition import Jackknifed, Statistic, chosen, define
+from ..statistics.traits import Scale
 
 Method: TypeAlias = Literal[
     "normal", "basic", "percentile", "studentized", "bc", "bca", "classical"
@@ -110,19 +110,6 @@ class Bootstrap(Estimate, Result):
     definition: Statistic = internal()
 
 
-def _mantel_haenszel(sample: Sample) -> float | None:
-    """The odds ratio common to the strata."""
-    assert sample.strata is not None
-    a, b = sample.columns
-    both, first, second, neither = (
-        np.bincount(sample.strata, cell)
-        for cell in (a * b, a * (1 - b), (1 - a) * b, (1 - a) * (1 - b))
-    )
-    size = np.bincount(sample.strata)
-    below = (first * second / size).sum()
-    return float((both * neither / size).sum() / below) if below else None
-
-
 def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
     sample, statistic, scheme = inference.sample, inference.statistic, inference.scheme
     r, level, cautions = inference.replicates, inference.level, inference.cautions
@@ -137,14 +124,21 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
     if inference.ideal:
         mean, variance = inference.ideal
         ideal = Ideal(mean - r.centre, variance**0.5, variance + (mean - r.estimate) ** 2)
-    if "heavy_tails" in codes and statistic.kind in ("mean", "variance", "plugin_variance", "sd"):
+    if (
+        "heavy_tails" in codes
+        and statistic.traits.measures in ("centre", "spread")
+        and not statistic.function
+    ):
         sturdy = define("median", sample, inference.method)
         robust = _bootstrap(replace(inference, statistic=sturdy), ["percentile"])
-    odds = statistic.kind == "odds_ratio"
-    if odds and (positive := r.defined.values[r.defined.values > 0]).size:
+    adjust = statistic.traits.within_strata if sample.strata is not None else None
+    if (
+        statistic.traits.scale is Scale.LOG
+        and (positive := r.defined.values[r.defined.values > 0]).size
+    ):
         log_se, log_se_error = Simulated(np.log(positive)).sd
     if sample.population and not (statistic.terms and "extreme" in codes):
-        truth = defined(truth_of(statistic, sample.population, sample.n))
+        truth = defined(statistic.population_value(sample.population, sample.n))
     return Bootstrap(
         **describe(r, intervals, inference.recommended),
         statistic=statistic.name,
@@ -160,7 +154,7 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
         truth=truth,
         log_se=log_se,
         log_se_error=log_se_error,
-        within_strata=_mantel_haenszel(sample) if odds and sample.strata is not None else None,
+        within_strata=adjust(sample) if adjust else None,
         robust=robust,
         statistics=Named(),
         sample=sample,
@@ -188,9 +182,9 @@ def bootstrap(
     plan = Scheme(scheme, family, block_length, noise)
     methods: list[str] = [*listed(intervals)] if intervals else [*METHODS, "classical"]
     wanted = [define(f, sample, quantile_method) for f in chosen(statistic, statistics, "mean")]
-    if intervals and "studentized" in methods and not all(s.error for s in wanted):
+    if intervals and "studentized" in methods and not all(s.has_error for s in wanted):
         check_draws(resamples or 9_999, sample.n * min(sample.n, 1_000))
-        wanted = [s if s.error else s.nested() for s in wanted]
+        wanted = [s if s.has_error else Jackknifed(s) for s in wanted]
 
     replicate(sample, wanted, plan, resamples)  # Together, so that they share their draws.
     inferences = [Inference(sample, s, level, plan, resamples, quantile_method) for s in wanted]

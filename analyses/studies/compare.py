@@ -22,7 +22,7 @@ from ..inference.schemes import Scheme, freedom
 from ..options import By, Level, OneStatistic, QuantileMethod, Resamples
 from ..results import Caution, Interval, Result, defined, internal
 from ..simulation.batches import Source
-from ..simulation.draws import offshoot
+from ..simulation.draws import child_seed
 from ..statistics.definition import Statistic, define
 from .bootstrap import Estimate, describe
 
@@ -106,11 +106,11 @@ def _combined(a: Inference, b: Inference) -> Interval:
 def _intervals(
     a: Inference, b: Inference, r: Replicates, paired: bool, found: tuple[Caution, ...]
 ) -> tuple[dict[str, Interval], Interval]:
-    level, kind, codes = a.level, a.statistic.kind, {caution.code for caution in found}
+    level, traits, codes = a.level, a.statistic.traits, {caution.code for caution in found}
     each = {method: intervals.interval(method, r, level) for method in intervals.METHODS}
     left = float(freedom(a.sample)[1]) if paired else _freedom(a, b)
     clustered = "clustered" in codes
-    if not paired and kind in ("mean", "proportion"):
+    if not paired and traits.is_average:
         each["classical"] = around("welch", r.estimate, intervals.t_value(level, left) * r.error)
         if a.sample.binary and b.sample.binary and not clustered:
             shares = (replace(g, statistic=define("proportion", g.sample)) for g in (a, b))
@@ -131,7 +131,11 @@ def _intervals(
         return each, each["classical"]
     if small:
         return each, none("a group has too few values to resample")
-    if kind in ("mean", "trimmed_mean") and not (paired or clustered):
+    if (
+        traits.measures == "centre"
+        and traits.preferred == "studentized"
+        and not (paired or clustered)
+    ):
         return each, doubt(r, level) or each["studentized"]
     if not (paired or clustered):
         return each, _combined(a, b)
@@ -167,7 +171,7 @@ def compare(
         parts = [whole.only(column) for column in range(len(whole.columns))]
     else:
         parts = [sample_of(column, about) for column in columns_of(data)]
-        parts = [replace(s, seed=offshoot(s.seed, i)) for i, s in enumerate(parts)]
+        parts = [replace(s, seed=child_seed(s.seed, i)) for i, s in enumerate(parts)]
         whole = parts[0]
     if len(parts) != 2:
         raise InputError(
@@ -196,7 +200,7 @@ def compare(
         parts = [replace(part, by_rows=True) for part in parts]
     a, b = (Inference(s, definition, level, resamples=count, method=quantile_method) for s in parts)
 
-    if paired and definition.kind == "mean":
+    if paired and definition.name == "mean":
         gaps = replace(parts[0], columns=(parts[0].x - parts[1].x,), by_rows=False)
         one = replace(a, sample=gaps)
         r, found, best = one.replicates, one.cautions, one.recommended

@@ -33,10 +33,9 @@ from ..options import (
 )
 from ..results import Floats, Result, internal
 from ..simulation.batches import Counted, Sorted
-from ..simulation.draws import check_draws, mapped, offshoot, simulate
+from ..simulation.draws import check_draws, child_seed, mapped, simulate
 from ..simulation.estimates import quantile
 from ..statistics.definition import Statistic
-from ..statistics.theory import target_of
 from .bootstrap import Method
 
 Kind: TypeAlias = Method | Literal["recommended", "z", "t", "order"]
@@ -142,9 +141,14 @@ def _exact(
         exact["order"] = (
             rank_coverage((ranks[0], None), n, upto) + rank_coverage((None, ranks[1]), n, below) - 1
         )
-    if definition.kind == "mean" and world.name.startswith("normal(") and truth == world.moments[0]:
+    if (
+        definition.traits.is_average
+        and world.name.startswith("normal(")
+        and truth == world.moments.mean
+    ):
         exact["t"] = exact["classical"] = level
-    at_end = definition.kind in ("min", "max") and truth == world.quantile(definition.kind == "max")
+    is_end = definition.traits.measures == "extreme" and definition.rank(n) is not None
+    at_end = is_end and truth == definition.population_value(world, n)
     if at_end and count * tails(level)[0] > 1:
         # The interval reaches the population's end exactly when the sample does.
         exact["percentile"] = 1 - (1 - world.discrete * float(world.density(truth))) ** n
@@ -180,7 +184,7 @@ def _percentiles(
 
 
 def _seed(experiment: Experiment, trial: int) -> int:
-    return offshoot(experiment.seed, trial // SHARED)
+    return child_seed(experiment.seed, trial // SHARED)
 
 
 def coverage(
@@ -204,14 +208,14 @@ def coverage(
     """The share of samples whose interval covers the target, for each kind of interval."""
     experiment = Experiment.of(population, data, n, setting)
     world, definition = experiment.population, experiment.define(statistic, quantile_method)
-    truth = target_of(target, [definition], world, n)
+    truth = experiment.target(target, [definition])
     usual = ["order"] if ranks else ["percentile", "bca", "recommended"]
     kinds: list[str] = [*listed(intervals)] if intervals else usual
     if "order" in kinds and not ranks:
         if (p := definition.probability(n)) is None:
             raise InputError("An order interval needs ranks, or a quantile as the statistic.")
         ranks = equal_tail_ranks(n, p, level)
-    if {"z", "t"} & {*kinds} and definition.error is None:
+    if {"z", "t"} & {*kinds} and not definition.has_error:
         raise InputError(f"{definition.name} has no standard error, so no z or t interval.")
     resampled = bool({*kinds} & {*METHODS, "recommended"})
     count = resamples or RESAMPLES
@@ -222,7 +226,7 @@ def coverage(
     exact = _exact(world, definition, truth, n, ranks, level, count)
     samples = simulate(experiment.samples, trials, n, experiment.stream)
     ends = np.full((len(kinds), trials, 2), np.nan)
-    if kinds == ["percentile"] and definition.needs == "moments" and is_small(n, count):
+    if kinds == ["percentile"] and definition.traits.needs == "moments" and is_small(n, count):
         ends[0] = _percentiles(samples, experiment, definition, level, count, quantile_method)
     errors = bool({"studentized", "recommended"} & {*kinds})
     # One by one go the rest, with any sample whose statistic is undefined in some resample.

@@ -1,7 +1,6 @@
 """Rival estimators of one target: their bias, variance and mean squared error."""
 
 from dataclasses import dataclass
-from math import isfinite
 from typing import Unpack
 
 import numpy as np
@@ -24,9 +23,7 @@ from ..options import (
     Trials,
 )
 from ..results import Floats, Result, internal
-from ..simulation.estimates import trimmed
 from ..statistics.definition import Statistic, chosen
-from ..statistics.theory import sampling_moments, target_of
 from .bootstrap import Which
 
 
@@ -76,17 +73,8 @@ class Estimators(Result):
 
 def _settles(statistic: Statistic, population: Population, n: int, values: Floats) -> bool:
     """Whether the MSE is finite: by theory where it tells, and else by the simulated tails."""
-    if statistic.line(n):
-        statistic = statistic.terms[0]
-    kind, rank = statistic.kind, statistic.rank(n)
-    if kind in ("variance", "plugin_variance"):
-        return isfinite(population.moments[3])
-    if kind in ("mean", "sd", "midrange", "trimmed_mean"):
-        cut = trimmed(n, statistic.argument)
-        return population.finite_moments(cut + 1, n - cut, n) > 2.01
-    if rank is not None:
-        return population.finite_moments(rank, rank, n) > 2.01
-    return heavy_tail(values) is None
+    finite = statistic.has_finite_mse(population, n)
+    return heavy_tail(values) is None if finite is None else finite
 
 
 def _row(
@@ -97,7 +85,7 @@ def _row(
     if kept.size < 2:
         raise InputError(f"{statistic.name} is undefined for samples of {n}. Use a larger n.")
     (mean, error), z = kept.mean, z_value(level)
-    exact = sampling_moments(statistic, population, n)
+    exact = statistic.sampling_moments(population, n)
     # Quadrature leaves a trace of error where an estimator is exactly unbiased.
     unbiased = exact and abs(exact[0] - target) <= 1e-8 * exact[1] ** 0.5 + 1e-14 * abs(target)
     bias = 0.0 if unbiased else exact[0] - target if exact else None
@@ -141,7 +129,7 @@ def estimators(
     """The bias, variance and MSE of statistics on a known population, and which of them wins."""
     experiment = Experiment.of(population, data, n, setting)
     wanted = [experiment.define(f, quantile_method) for f in chosen(statistic, statistics, "mean")]
-    truth = target_of(target, wanted, experiment.population, n)
+    truth = experiment.target(target, wanted)
     rows = [
         _row(experiment, s, values, truth, level)
         for s, values in zip(wanted, experiment.values(wanted, trials), strict=True)

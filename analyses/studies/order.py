@@ -14,7 +14,7 @@ from ..inference.experiment import Experiment, Setting
 from ..inference.replicates import Simulated
 from ..options import TRIALS, Count, Points, PopulationName, Size, Trials, listed
 from ..results import Floats, Result, internal
-from ..statistics.theory import order_cdf, sampling_moments
+from ..statistics.theory import order_cdf
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def order(
     experiment = Experiment.of(population, data, n, setting)
     world, statistic = experiment.population, experiment.define(f"order({k})")
     found = Simulated(experiment.values([statistic], trials)[0])
-    exact = sampling_moments(statistic, world, n)
+    exact = statistic.sampling_moments(world, n)
     low, middle, high = special.betaincinv(k, n - k + 1, [0.001, 0.5, 0.999])
     x = world.atoms(low, high) if at is None else np.array(listed(at), dtype=np.float64)
     if x is None:

@@ -15,7 +15,6 @@ from ..inference.schemes import Scheme
 from ..options import Level, QuantileMethod, Ranks, Share, listed
 from ..results import Caution, Interval, Result, internal
 from ..statistics.definition import define
-from ..statistics.theory import truth_of
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,9 @@ def quantile(
                 widest_coverage=rank_coverage((1, n), n, share) if n > 1 else 0.0,
                 reason=best.reason or between.reason,
                 recommended=best if best.bounded else None,
-                truth=truth_of(statistic, sample.population, n) if sample.population else None,
+                truth=statistic.population_value(sample.population, n)
+                if sample.population
+                else None,
             )
         )
     return Quantile(

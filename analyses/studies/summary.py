@@ -14,7 +14,6 @@ from ..inference.intervals import t_value, z_value
 from ..options import QuantileMethod, Share, listed
 from ..results import Caution, Interval, Named, Result, defined, internal
 from ..statistics.definition import define
-from ..statistics.theory import quantity
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,8 @@ def summary(
     for name in ("mean", "variance", "sd", "median", "skewness", "kurtosis"):
         if (
             sample.population
-            and (value := defined(quantity(name, 0, sample.population))) is not None
+            and (value := defined(define(name, sample).population_value(sample.population, n)))
+            is not None
         ):
             truth[name] = value
     return Summary(

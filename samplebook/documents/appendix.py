@@ -10,7 +10,7 @@ from samplebook.analyses.inference.replicates import Replicates
 from samplebook.analyses.results import Result
 from samplebook.analyses.simulation import estimates
 from samplebook.analyses.simulation.batches import Batch
-from samplebook.analyses.statistics.definition import Statistic
+from samplebook.analyses.statistics.definition import BuiltIn, Statistic
 from samplebook.analyses.studies.bootstrap import Estimate
 from samplebook.display.templates import environment
 from samplebook.studies.register import Study
@@ -41,7 +41,15 @@ def _arithmetic(result: Result) -> list[Callable[..., object]]:
     each = [*getattr(result, "statistics", {}).values()] or [result]
     holders = [*each, *getattr(result, "rows", ()), *getattr(result, "tracks", ())]
     used = [getattr(h, "definition", None) or getattr(h, "statistic", None) for h in holders]
-    kinds = sorted({kind for s in used if isinstance(s, Statistic) for kind in s.kinds})
+    kinds = sorted(
+        {
+            part.key
+            for s in used
+            if isinstance(s, Statistic)
+            for part in s.parts
+            if isinstance(part, BuiltIn)
+        }
+    )
     estimated = [one for one in each if isinstance(one, Estimate)]
     methods = [i.method for e in estimated for i in (*e.intervals.values(), e.recommended) if i]
     named = (_BEHIND.get(name) or [getattr(estimates, name, None)] for name in (*kinds, *methods))

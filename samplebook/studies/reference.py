@@ -7,7 +7,7 @@ from typing import Any, get_args, get_type_hints
 
 from samplebook.analyses.data.inputs import About
 from samplebook.analyses.inference.experiment import Setting
-from samplebook.analyses.simulation.estimates import ESTIMATORS
+from samplebook.analyses.statistics.builtin import BUILT_IN
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.templates import environment
@@ -66,8 +66,8 @@ def reference() -> str:
         "on_a_population": "\n\n".join(_entry(Study(name), setting) for name in ON_A_POPULATION),
         **{
             f"statistics_of_{columns}": ", ".join(
-                f"`{name}{f'({e.argument})' * bool(e.argument)}`"
-                for name, e in ESTIMATORS.items()
+                f"`{name}({e.argument.name})`" if e.argument else f"`{name}`"
+                for name, e in BUILT_IN.items()
                 if e.columns == columns
             )
             for columns in (1, 2)

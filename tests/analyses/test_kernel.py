@@ -9,9 +9,8 @@ from scipy import signal, stats
 
 from samplebook.analyses.data.inputs import sample_of
 from samplebook.analyses.data.serial import autocorrelation
-from samplebook.analyses.simulation.batches import Counted, Drawn
+from samplebook.analyses.simulation.batches import Counted, Drawn, tally
 from samplebook.analyses.simulation.draws import generator, indices
-from samplebook.analyses.smoothing.modes import tally
 from samplebook.analyses.statistics.definition import define
 
 NAIVE = {
@@ -49,7 +48,7 @@ def test_batches_agree_with_the_formula(name, n, decimals):
     drawn, counted = Drawn(sample.source, index), Counted(sample.source, tally(index, n), n)
     assert statistic.value(drawn) == expected
     assert statistic.value(counted) == expected
-    assert not statistic.error or statistic.error(drawn) == approx(statistic.error(counted))
+    assert not statistic.has_error or statistic.error(drawn) == approx(statistic.error(counted))
     without = [naive(*(np.delete(x, row) for x in columns)) for row in range(0, n, 5)]
     assert statistic.jackknife(sample.source)[::5] == approx(without, abs=1e-10)
 
