@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site test bench clean
+.PHONY: site test test-oldest bench clean
 
 site: .venv/.site
 	$(BIN)/samplebook build
@@ -12,6 +12,17 @@ test: .venv/.test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The tests again, on the lowest version that pyproject.toml allows of each direct dependency.
+# TESTS chooses some of them, as in: make test-oldest TESTS=tests/reading
+test-oldest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip compile --quiet --python .venv/oldest --resolution lowest-direct \
+		--no-annotate pyproject.toml >.venv/oldest/lowest.txt
+	$(BIN)/uv pip install --quiet --python .venv/oldest --constraints .venv/oldest/lowest.txt \
+		--editable '.[test]'
+	.venv/oldest/bin/pytest $(TESTS)
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py

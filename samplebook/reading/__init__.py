@@ -5,18 +5,19 @@ leaves out what is not data, and `numbers` converts a column when it is asked fo
 """
 
 from samplebook.reading.exporting import export, to_csv
+from samplebook.reading.kinds import NotNumeric
 from samplebook.reading.note import Note
-from samplebook.reading.numbers import Column, NotNumeric
+from samplebook.reading.numbers import Numbers
 from samplebook.reading.options import OPTIONS
 from samplebook.reading.source import read
 from samplebook.reading.table import Labels, Table
 
 __all__ = [
     "OPTIONS",
-    "Column",
     "Labels",
     "NotNumeric",
     "Note",
+    "Numbers",
     "Table",
     "export",
     "read",

@@ -1,7 +1,7 @@
 """Keeps the data rows under a header, and accounts for every line that it leaves out."""
 
 import re
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -9,202 +9,238 @@ import polars as pl
 from samplebook.analyses.errors import InputError
 from samplebook.reading.cells import NEAR_NUMBER, is_blank, is_number, kind, shown, tidy
 from samplebook.reading.grid import LINE, Sheet, counted, distinct_names, rows_of
-from samplebook.reading.layout import REMARK, Layout
-from samplebook.reading.numbers import loose_numbers
+from samplebook.reading.kinds import loose_numbers
+from samplebook.reading.layout import COMMENT, Layout
 from samplebook.reading.options import Options
-from samplebook.reading.totals import ENDS, recurs, totals
+from samplebook.reading.totals import END_ROWS, TOTAL, label_of, summary_lines
 
 _CREDIT = re.compile(r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
-_PROSE = re.compile(
-    r"(?i)\w: |:$| = |^(source|notes?|end|total)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}"
-)
+_PROSE = re.compile(r"(?i)\w: |:$| = |^(source|notes?|end)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}")
 
 
-def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str, place: str) -> Sheet:
+class _Body:
+    """The rows that are still taken for data, and the lines left out so far, by reason."""
+
+    def __init__(self, frame: pl.DataFrame, layout: Layout) -> None:
+        self.frame = frame
+        self.place = "row" if layout.separator is None else "line"
+        self.left_out = {
+            why: pl.Series([row.line for row in rows], dtype=pl.UInt32)
+            for why, rows in layout.above.items()
+        }
+
+    def leave_out(self, why: str, which: pl.Expr) -> None:
+        query = self.frame.lazy().select(which.fill_null(False))
+        if (mask := query.collect(engine="streaming").to_series()).any():
+            self.left_out[why] = self.frame[LINE].filter(mask)
+            self.frame = self.frame.filter(~mask)
+
+    def account(self) -> list[str]:
+        reasons = sorted((lines[0], why) for why, lines in self.left_out.items() if len(lines))
+        sentences = []
+        for _, why in reasons:
+            lines = self.left_out[why]
+            if lines[-1] - lines[0] < len(lines):
+                which = self.span(lines).capitalize()
+            elif len(lines) <= 6:
+                which = f"{self.place.title()}s {', '.join(map(str, lines[:-1]))} and {lines[-1]}"
+            else:
+                which = f"{counted(len(lines), self.place)} between {lines[0]:,} and {lines[-1]:,}"
+            sentences.append(f"{which} {'was' if len(lines) == 1 else 'were'} left out: {why}.")
+        return sentences
+
+    def span(self, lines: pl.Series) -> str:
+        first, last = lines[0], lines[-1]
+        return (
+            f"{self.place} {first:,}" if first == last else f"{self.place}s {first:,} to {last:,}"
+        )
+
+
+def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str) -> Sheet:
     """The table in the rows from `layout.first` on, of a file that was read as `form`."""
-    skipped = {why: pl.Series(lines, dtype=pl.UInt32) for why, lines in layout.skipped.items()}
-
-    def leave_out(why: str, which: pl.Expr) -> None:
-        nonlocal frame
-        mask = frame.lazy().select(which.fill_null(False)).collect(engine="streaming").to_series()
-        if mask.any():
-            skipped[why] = pl.concat(
-                [skipped.get(why, frame[LINE].clear()), frame[LINE].filter(mask)]
-            )
-            frame = frame.filter(~mask)
-
     if unfilled := range(frame.width - 1, len(layout.names)):
         frame = frame.with_columns(pl.lit(None, pl.String).alias(str(i)) for i in unfilled)
+    body = _Body(frame, layout)
     if options.lines:
-        leave_out("outside the lines asked for", pl.col(LINE) >= options.lines.stop)
-    # A column of numbers without a gap shows that no row is blank, a comment or a header.
-    if not any(cells.dtype.is_numeric() and not cells.has_nulls() for cells in frame.drop(LINE)):
-        leave_out("blank", pl.all_horizontal(pl.exclude(LINE).is_null()))
-        if not options.lines and frame["0"].dtype == pl.String:
-            leave_out("comments or rules", _remarks(frame, layout))
-            leave_out("a repeated header", _headers(frame, layout))
-    if not options.lines and frame.height:
-        if footer := _footer(frame, layout):
-            leave_out("notes below the table", pl.col(LINE) >= footer)
-        for _ in range(3):
-            if frame.height < 3 or (found := totals(frame, layout)) is None:
-                break
-            leave_out("totals or other summaries", found)
-    if frame.is_empty():
+        body.leave_out("outside the lines asked for", pl.col(LINE) >= options.lines.stop)
+    # A column without a gap shows that no row is blank.
+    if all(cells.has_nulls() for cells in frame.get_columns()[1:]):
+        body.leave_out("blank", pl.all_horizontal(pl.exclude(LINE).is_null()))
+    notices = [] if options.lines else _leave_out_other_rows(body, layout)
+    if body.frame.is_empty():
         raise InputError("The file has column names but no rows of data.")
 
-    lines = frame[LINE]
-    account = [f"The file was read as {form}, with {counted(frame.height, 'row')} of data"]
-    account[0] += f" ({_span(lines[0], lines[-1], place)})."
-    keys = [key for key in frame.columns if key != LINE]
-    names = dict(zip(keys, layout.names, strict=False))
-    used = [key for key in keys if names.get(key) or frame[key].null_count() < frame.height]
-    if len(used) > 1 and _is_list(frame[used], layout, options):
-        cells = frame.select(LINE, pl.concat_list(pl.col(used).cast(pl.String)).alias("0"))
-        frame = cells.explode("0").drop_nulls()
-        lines, used, names = frame[LINE], ["0"], {"0": " ".join(filter(None, layout.names))}
-        account.append(f"Its {frame.height:,} values were read across, as one list.")
+    names = {str(i): name for i, name in enumerate(layout.names)}
+    lines, *columns = body.frame.get_columns()
+    columns = [cells for cells in columns if names.get(cells.name) or cells.count()]
+    blank = body.left_out.pop("blank", lines.clear())
+    blank = blank.filter(blank.is_between(lines[0], lines[-1]))
+    # In a single column a blank line is an empty cell, unless the whole file is double-spaced.
+    double_spaced = len(blank) >= len(lines) - 1 > 2 and lines.diff().min() == 2
+    if len(columns) == 1 and len(blank) and not double_spaced:
+        others = pl.concat(body.left_out.values()).implode()
+        kept = pl.col(LINE).is_between(lines[0], lines[-1]) & ~pl.col(LINE).is_in(others)
+        lines, *columns = frame.select(LINE, columns[0].name).filter(kept)
     else:
-        _check_widths(frame, layout, used)
-        if not layout.names and len(used) > 1:
+        body.left_out["blank"] = blank
+    size = f"{counted(len(lines), 'row')} of data ({body.span(lines)})"
+    account = [f"The file was read as {form}, with {size}."]
+    if len(columns) > 1 and _is_list(columns, layout, options):
+        across = pl.concat_list(cells.cast(pl.String) for cells in columns).alias("0")
+        lines, *columns = pl.select(lines, across).explode("0").drop_nulls()
+        names = {"0": " ".join(filter(None, layout.names))}
+        account.append(f"Its {len(lines):,} values were read across, as one list.")
+    else:
+        _check_widths(lines, columns, layout)
+        if not layout.names and len(columns) > 1:
             account.append(
                 "It has no header, so its columns are named by position. "
                 "If they are all one sample, set the option layout: list."
             )
-    if "blank" in skipped:
-        skipped["blank"] = skipped["blank"].filter(skipped["blank"].is_between(lines[0], lines[-1]))
-    reasons = sorted((at[0], why) for why, at in skipped.items() if len(at))
-    account += [_left_out(skipped[why], why, place) for _, why in reasons]
-    final = dict(zip(used, distinct_names([names.get(key, "") for key in used]), strict=True))
-    units = dict(zip(keys, layout.units, strict=False))
-    return Sheet(
-        columns={name: frame[key] for key, name in final.items()},
-        lines=lines,
-        units={name: units.get(key, "") for key, name in final.items()},
-        account=tuple(account),
-        place=place,
-    )
+    final = distinct_names([names.get(cells.name, "") for cells in columns])
+    named = dict(zip(final, columns, strict=True))
+    units = {str(i): unit for i, unit in enumerate(layout.units)}
+    units = {name: units.get(cells.name, "") for name, cells in named.items()}
+    return Sheet(named, lines, units, (*account, *body.account()), (*notices,), place=body.place)
 
 
-def _span(first: int, last: int, place: str) -> str:
-    return f"{place} {first:,}" if first == last else f"{place}s {first:,} to {last:,}"
+def _leave_out_other_rows(body: _Body, layout: Layout) -> list[str]:
+    """Leaves out comments, further tables, notes and totals. Returns notices of what was unsure."""
+    notices = []
+    # A column of numbers without a gap shows that no row is a comment or a header.
+    if not any(c.dtype.is_numeric() and not c.has_nulls() for c in body.frame.get_columns()[1:]):
+        if body.frame["0"].dtype == pl.String:
+            body.leave_out("comments or rules", _is_comment(body.frame, layout))
+        header = _repeats(body.frame, layout, range(len(layout.names)))
+        if titles := [row.cell(0) for rows in layout.above.values() for row in rows]:
+            title = pl.col("0").cast(pl.String).is_in(titles) & header.shift(-1)
+            body.leave_out("a repeated title", title)
+        if start := _second_table(body.frame, layout):
+            body.leave_out("another table", pl.col(LINE) >= start)
+            notices.append(
+                f"Another table starts at {body.place} {start:,}, and only the first was read. "
+                "To read the other, set the options header and lines."
+            )
+        body.leave_out("a repeated header", header)
+    if footer := _footer(body.frame, layout):
+        body.leave_out("notes below the table", pl.col(LINE) >= footer)
+    if summaries := summary_lines(body.frame, layout.value_columns):
+        body.leave_out("totals or other summaries", pl.col(LINE).is_in(summaries))
+    tail = rows_of(body.frame.tail(END_ROWS)) if layout.value_columns else []
+    totals = [row for row in tail if re.fullmatch(rf"(?i)(grand )?({TOTAL})\W*", label_of(row))]
+    if totals and totals == tail[-1:]:
+        notices.append(
+            f"{body.place.title()} {totals[0].line:,} is labelled as a total but is not the sum of "
+            "the others, so it was used as data. To leave it out, set the option lines."
+        )
+    return notices
 
 
-def _left_out(lines: pl.Series, why: str, place: str) -> str:
-    lines = lines.sort()
-    if lines[-1] - lines[0] < len(lines):
-        which = _span(lines[0], lines[-1], place).capitalize()
-    elif len(lines) <= 6:
-        which = f"{place.capitalize()}s {', '.join(map(str, lines[:-1]))} and {lines[-1]}"
-    else:
-        which = f"{counted(len(lines), place)} between {lines[0]:,} and {lines[-1]:,}"
-    return f"{which} {'was' if len(lines) == 1 else 'were'} left out: {why}."
-
-
-def _remarks(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
+def _is_comment(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
     first = pl.col("0").str.strip_chars()
-    remark = first.str.contains(f"^({REMARK})$") & ~first.str.starts_with("%")
-    # A lone # before cells of data, or a cell too narrow for its number, is no comment.
-    marks = first.str.contains("^#+$") & pl.lit(layout.separator != " ")
-    rule = pl.all_horizontal(pl.col(pl.String).str.contains(r"^[-=_+: ]{4,}$").fill_null(True))
-    return (remark & ~marks) | (rule & first.is_not_null())
+    comment = first.str.contains(f"^({COMMENT})$") & ~first.str.starts_with("%")
+    if layout.separator != " ":
+        # A lone # before cells of data, or a cell too narrow for its number, is no comment.
+        comment &= ~first.str.contains("^#+$")
+    texts = [key for key in frame.columns[1:10] if frame[key].dtype == pl.String]
+    rule = pl.all_horizontal(pl.col(texts).str.contains(r"^[-=_+: ]{4,}$").fill_null(True))
+    return comment | (rule & first.is_not_null())
 
 
-def _headers(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
-    same = [
-        pl.col(str(i)).str.strip_chars() == name
-        for i, name in enumerate(layout.names)
-        if name and frame[str(i)].dtype == pl.String
-    ]
-    words = any(kind(layout.names[i]) == "text" for i in layout.valued if i < len(layout.names))
-    return pl.all_horizontal(same) if same and (words or len(same) > 1) else pl.lit(False)
+def _repeats(frame: pl.DataFrame, layout: Layout, positions: range | list[int]) -> pl.Expr:
+    """Whether a row has the header's names at these positions, of which ten are enough."""
+    names = {str(i): layout.names[i] for i in positions[:10] if i < len(layout.names)}
+    names = {key: name for key, name in names.items() if name and frame[key].dtype == pl.String}
+    words = any(int(key) in layout.value_columns and kind(n) == "text" for key, n in names.items())
+    if not words and (len(names) < 2 or positions is layout.value_columns):
+        return pl.lit(False)
+    return pl.all_horizontal(pl.col(key).str.strip_chars() == name for key, name in names.items())
+
+
+def _second_table(frame: pl.DataFrame, layout: Layout) -> int | None:
+    """The line of the first title that stands above a repeat of the header."""
+    repeats = frame.select(_repeats(frame, layout, layout.value_columns).arg_true()).to_series()
+    for index in repeats.filter(repeats > 1).head(END_ROWS):
+        rows = rows_of(frame[max(index - 4, 0) : index])
+        last = rows[-1]
+        paragraphs = [row.line for above, row in pairwise(rows) if row.is_apart_from(above)]
+        valueless = all(kind(last.cell(i)) in ("text", "empty") for i in layout.value_columns)
+        if valueless or last.line in paragraphs:
+            return paragraphs[-1] if paragraphs else last.line
+    return None
 
 
 def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
     """The line at which notes under the table start."""
-    rows = rows_of(frame.tail(ENDS))
+    rows = rows_of(frame.tail(END_ROWS))
     wide = sum(any(row.cell(i) for row in rows) for i in range(frame.width - 1)) > 1
     start = None
-    for index in range(len(rows) - 1, 0, -1):
-        row = rows[index]
+    for above, row in zip(rows[-2::-1], rows[::-1], strict=False):
         if not row.filled:
             continue
-        cells = [row.cell(i) for i in layout.valued if row.cell(i)]
+        cells = [row.cell(i) for i in layout.value_columns if row.cell(i)]
         values = sum(kind(cell) != "text" for cell in cells)
-        text = " ".join(row.filled)
         # A separator within a note, as in "Source: ONS, 2020", may put a number under a column.
         keyed = row.filled[0].endswith(":") or bool(_CREDIT.match(row.filled[0]))
-        if (2 * values >= len(cells) > 0 and not keyed) or recurs(frame, row, layout):
+        label = label_of(row) if row.cell(0) not in cells else ""
+        category = label and sum(label_of(other) == label for other in rows) > 1
+        if (2 * values >= len(cells) > 0 and not keyed) or category:
             break
-        apart = row.line > rows[index - 1].last_line + 1
-        prose = bool(_PROSE.search(text))
-        if layout.valued:
-            odd = not prose and cells and NEAR_NUMBER.fullmatch(cells[0])
-            odd = odd or (cells and not apart and re.match(r"-?\d+[.,]\d+ ", cells[0]))
-            lone = len(row.filled) == 1 and (
-                (wide and bool(cells)) or (len(layout.valued) > 2 and prose)
-            )
-            if odd:
-                break
-            if (
-                apart
-                or lone
-                or keyed
-                or (prose and (len(row.filled) == 1 or layout.separator == " "))
-            ):
-                start = row.line
-        elif len(row.filled) == 1 and prose and (apart or wide):
+        apart, lone = row.is_apart_from(above), len(row.filled) == 1
+        prose = bool(_PROSE.search(" ".join(row.filled)))
+        if not layout.value_columns:
+            is_note = lone and prose and (apart or wide)
+        elif cells and not prose and NEAR_NUMBER.fullmatch(cells[0]):
+            break  # A mistyped number must be refused, not dropped.
+        elif cells and not apart and re.match(r"-?\d+[.,]\d+ ", cells[0]):
+            break  # So must a number with a remark.
+        else:
+            misplaced = lone and wide and bool(cells)
+            is_note = apart or keyed or misplaced or (prose and (lone or layout.separator == " "))
+        if is_note:
             start = row.line
     return start
 
 
-def _is_list(cells: pl.DataFrame, layout: Layout, options: Options) -> bool:
+def _is_list(columns: list[pl.Series], layout: Layout, options: Options) -> bool:
     """Whether the rows are one sample with several values to a line."""
-    if options.layout:
+    if options.layout or len(layout.names) > 1:
         return options.layout == "list"
-    if len(layout.names) > 1:
+    first = (str(cell).strip() for cells in columns for cell in cells.head(END_ROWS).drop_nulls())
+    if not all(is_number(cell) or is_blank(cell) for cell in first):
         return False
-    rows = [row.cells for row in rows_of(cells.head(ENDS).with_row_index(LINE))]
-    if not all(is_number(cell) or is_blank(cell) for row in rows for cell in row):
-        return False
-    if cells.height == 1:
+    if len(columns[0]) == 1:
         return True
-    present = cells.select(pl.all().is_not_null()).to_numpy()
+    present = np.column_stack([cells.is_not_null() for cells in columns])
     if present.all() or (present[:, 1:] > present[:, :-1]).any():
         return False
-    # Lines that end early may also be columns of unequal length. One sample spans all columns.
-    values = np.column_stack([loose_numbers(column) for column in cells])
     ragged = (present[1:] > present[:-1]).any() and layout.separator is not None
     if not ragged and not present[:-1].all():
         return False
-    across = values[present]
-    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
-    alike = np.fmax.reduce(lows) <= np.fmin.reduce(highs)
-    few = cells.height < cells.width or (ragged and layout.separator == " ")
-    return bool(alike or few or (across[1:] >= across[:-1]).all())
+    # Lines that end early may also be columns of unequal length. In one sample they all overlap.
+    values = np.column_stack([loose_numbers(cells) for cells in columns])
+    overlap = np.fmax.reduce(np.fmin.reduce(values)) <= np.fmin.reduce(np.fmax.reduce(values))
+    few = len(values) < len(columns) or (ragged and layout.separator == " ")
+    return bool(overlap or few or (np.diff(values[present]) >= 0).all())
 
 
-def _check_widths(frame: pl.DataFrame, layout: Layout, used: Sequence[str]) -> None:
+def _check_widths(lines: pl.Series, columns: list[pl.Series], layout: Layout) -> None:
     """Refuses rows whose cells may stand under the wrong names."""
-    if layout.separator is None:
-        return
     width = len(layout.names) or layout.width
-    for key in used:
-        if int(key) >= width:
-            extra = frame.filter(pl.col(key).is_not_null())
-            cells = extra[key].cast(pl.String).head(1000)
+    for cells in columns if layout.separator is not None else ():
+        if int(cells.name) >= width:
+            extra = cells.drop_nulls().head(1000).cast(pl.String)
             # A remark after a number cannot come from a cell that was split.
-            if width - 1 not in layout.valued or any(is_number(tidy(cell)) for cell in cells):
+            if width - 1 not in layout.value_columns or any(is_number(tidy(c)) for c in extra):
                 raise InputError(
-                    f"Line {extra[LINE][0]} has more cells than the {width} of "
-                    f"{'the header' if layout.names else 'most lines'}, such as {shown(cells[0])}. "
-                    "Put quotes around cells that hold the separator, name every column, or set "
-                    "-P separator, -P header or -P layout:list."
+                    f"Line {lines.filter(cells.is_not_null())[0]} has more cells than the {width} "
+                    f"of {'the header' if layout.names else 'most lines'}, such as "
+                    f"{shown(extra[0])}. Put quotes around cells that hold the separator, name "
+                    "every column, or set -P separator, -P header or -P layout:list."
                 )
-    if layout.separator == " " and not layout.aligned and str(width - 1) in frame.columns:
-        short = frame[LINE].filter(frame[str(width - 1)].is_null())
-        if len(short):
-            raise InputError(
-                f"Line {short[0]} has fewer than {width} cells, and spaces do not show which is "
-                "missing. Write NA in its place, or set -P layout:list if all are one sample."
-            )
+        elif int(cells.name) == width - 1 > 0 and layout.separator == " " and not layout.aligned:
+            for line in lines.filter(cells.is_null()):
+                raise InputError(
+                    f"Line {line} has fewer than {width} cells, and spaces do not show which is "
+                    "missing. Write NA in its place, or set -P layout:list if all are one sample."
+                )

@@ -8,11 +8,14 @@ from typing import Literal
 
 Kind = Literal["empty", "missing", "number", "measure", "date", "text"]
 
+_ERROR = r"#(N/A|NV|[^\s#]{3,12}[!?])"  # A spreadsheet's error in any language, such as #DIV/0!
 # Markers that no one uses as a category. "None" and "-" may be answers in a column of labels.
-ABSENT = re.compile(r"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|#N/A")
+ABSENT = re.compile(rf"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|{_ERROR}")
 _MISSING = re.compile(
-    r"[-–—−.…*?:_/]+|n[./]? ?[ad]\.?|-?nan|null|none|nil|missing|<na>|\((na|x)\)|\\n|: [a-z]+"
-    r"|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)",
+    rf"[-–—−.…*?:_/]+|\\n|: [a-z]+|\(x\)|{_ERROR}|[(\[<]?(n[./]? ?[ad]|-?nan|null|none|nil|unknown"
+    r"|unavailable|(missing|no)[ _-]?(data|value|answer|response|result|reading|record)|missing"
+    r"|(data )?not[ _-]?(available|applicable|known|given|recorded|measured|reported|stated"
+    r"|answered|collected|provided))\.?[)\]>]?",
     re.IGNORECASE,
 )
 _UNITS = (
@@ -21,7 +24,7 @@ _UNITS = (
     "(milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|"
     "(centi|milli|kilo)?(metres?|meters?|grams?|litres?|liters?)|inch|inches|feet|miles?|pounds?|"
     "[°º] ?[cf]?|℃|deg ?[cf]?|degrees|k|mph|kph|kmh|knots|rpm|bpm|mpg|[kmg]?hz|[hkm]?pa|m?bar|psi|"
-    "mmhg|[mk]?v|ma|[mkg]?wh?|k?j|k?cal|k?n|db|[kmgt]b|[mµμ]?mol|pp[mb]|pcs|pts|points|percent"
+    "mmhg|[mk]?v|ma|[mkg]?wh?|k?j|k?cal|k?n|db|[kmgt]b|[mµμ]?mol|pp[mb]|pcs|pts|points|percent|volts?"
 )
 _UNIT = rf"(?i:({_UNITS})[²³23]?(/({_UNITS})[²³23]?)?)"
 _CURRENCY = r"(US|[ACR]|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿￥]|USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|kr\.?|zł|Kč"
@@ -35,20 +38,22 @@ LOOKALIKES = dict(
         strict=True,
     )
 )
+# Cells that are alike once their digits are all nines have the same spelling.
 NINES = dict.fromkeys("12345678", "9")
 _PLAINER = str.maketrans(LOOKALIKES)
 _SPELLING = re.compile(
     rf"'?(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(]?)"
-    r"(?P<numeral>(?P<digits>[.,]?[0-9]([0-9.,' ]{0,400}[0-9])?\.?)([eED][-+]?[0-9]{1,3})?)"
+    r"(?P<numeral>(?P<digits>[.,]?[0-9]([0-9.,' ]{0,400}[0-9])?\.?)(([eE][-+]?|D[-+])[0-9]{1,3})?)"
     rf"(?P<minus>-?)(?P<close>\)?) ?(?P<after>{UNIT.pattern})?(?P<outer>\)?)"
     r" ?(?P<flag>[*#†‡]+|\([a-zA-Z]\)|\[\w{1,2}\]|(?<= )[bcefpruz]{1,3})?"
 )
+# The digits, with any separators of thousands, that each decimal mark allows.
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])\d{3}(\2\d{3})*|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])\d{3}(\2\d{3})*)(,\d+)?"),
 }
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
+_CLOCK = r"\d{1,4}:\d\d(:\d\d)?([.,]\d+)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(
     rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}|\d{{4}}[- ]?[-/mqw]\d\d?"
     rf"|(\d\d?[- ])?{_MONTH}[- ](\d\d?,? )?(\d\d){{1,2}})([t ]{_CLOCK})?|{_CLOCK}",
@@ -56,6 +61,8 @@ _DATE = re.compile(
 )
 # A number gone wrong: <0.1, l2.0, about 94, 12..5, 7 or 8.
 NEAR_NUMBER = re.compile(r"([^\W\d]{1,7}\.? |[^\W\d](?=\d+[.,]\d))?[^\w#]{0,3}\d.{0,12}")
+# A result that is only known to lie beyond a limit.
+BOUND = re.compile(r"(?i)[<>≤≥]=? ?[-.,]?\w.{0,12}|bdl|lo[dq]|trace|not detected|below .*")
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 FORMULA = r"'*\s*[-=+@]"
 _PROTECTED = re.compile(f"^'(?={FORMULA})")
@@ -63,16 +70,15 @@ _PROTECTED = re.compile(f"^'(?={FORMULA})")
 
 @dataclass(frozen=True)
 class Spelling:
-    """How a cell writes its number. `marks` are the decimal marks under which it is one."""
+    """How a cell writes its number."""
 
-    start: int
+    start: int  # Where the numeral starts in the cell.
     length: int
-    negative: bool
-    marks: str
+    sign: str  # "", "+", "-" or "()".
+    digits: str  # The numeral without its exponent.
+    marks: str  # The decimal marks under which the digits are a number: ".", "," or both.
     unit: str
-    flagged: bool
-    bracketed: bool
-    digits: str
+    flagged: bool  # Whether a footnote mark follows.
 
     @property
     def ambiguous(self) -> bool:
@@ -81,6 +87,7 @@ class Spelling:
 
 
 def spelling(cell: str) -> Spelling | None:
+    """How a cell writes its number, or None if it holds none."""
     match = _SPELLING.fullmatch(cell.translate(_PLAINER))
     if not match:
         return None
@@ -91,16 +98,9 @@ def spelling(cell: str) -> Spelling | None:
         marks = "".join(mark for mark in marks if mark in digits) or marks
     if not marks or sign not in ("", "+", "-", "()"):
         return None
-    return Spelling(
-        start=match.start("numeral"),
-        length=len(match["numeral"]),
-        negative=sign in ("-", "()"),
-        marks=marks,
-        unit=(match["before"] or "") + (match["after"] or ""),
-        flagged=bool(match["flag"]),
-        bracketed=sign == "()",
-        digits=digits,
-    )
+    start, end = match.span("numeral")
+    unit = (match["before"] or "") + (match["after"] or "")
+    return Spelling(start, end - start, sign, digits, marks, unit, flagged=bool(match["flag"]))
 
 
 @lru_cache(maxsize=65536)

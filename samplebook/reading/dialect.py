@@ -12,9 +12,11 @@ from samplebook.reading.grid import Row, commonest
 from samplebook.reading.options import SEPARATORS, Options
 
 NO_SEPARATOR = "\x1f"
+_TRIAL_LINES, _TRIAL_CHARACTERS = 150, 4000  # Enough of a file to judge a separator by.
+_MOST_ALIGNED = 500  # Columns.
 # The look-ahead skips the [1] with which R starts each line of a printed vector.
 _WORD = re.compile(r'(?<![^ \t])(?!\[\d+\] )("[^"]*"(?![^ \t\n])|[^ \t\n]+)')
-# What a cell looks like when it holds the true separator.
+# What a cell looks like when it still holds the true separator.
 _UNSPLIT = re.compile(r'[\t;|]|\d,[^ ]|[^ ],[-\d]|\d, +[-\d]|^[-\d.,]+ +[-\d., ]+$|^"|"$')
 
 
@@ -34,7 +36,9 @@ def split(lines: Iterable[str], separator: str, trial: bool = False) -> Iterator
             # A stray quotation mark is harmless, unless it swallows the lines after it.
             if len(written) > 1 and not trial:
                 next(reader(written, strict=True))
-            yield Row(number, [cell.strip() for cell in cells])
+            # Writers of CSV put "" on the line of a missing value, to tell it from a blank line.
+            missing = not separator and written[0].rstrip() == '""'
+            yield Row(number, ["NA"] if missing else [cell.strip() for cell in cells])
             number += len(written)
     except csv.Error:
         if not trial:
@@ -45,38 +49,39 @@ def split(lines: Iterable[str], separator: str, trial: bool = False) -> Iterator
 
 
 def separator_of(lines: Sequence[str], options: Options) -> str:
-    """The separator of these lines, or "" if each is one cell."""
+    """The separator of a file that starts with these lines, or "" if each is one cell."""
     if options.separator is not None:
         return options.separator
-    # Whole words from the start of a line are enough to judge by, however long it is.
-    lines = [line[:4000] for line in lines if line.strip() and not line.startswith("# ")][:150]
+    if lines and (hint := re.fullmatch(r'"?sep=([,;|\t])"?[,;]*\s*', lines[0])):
+        return hint[1]
+    first = options.header or (options.lines.start if options.lines else 1)
+    lines = [line for line in lines[max(first - 1, 0) :] if line.strip() and line[:2] != "# "]
+    lines = [line[:_TRIAL_CHARACTERS].rstrip("\r\n") + "\n" for line in lines[:_TRIAL_LINES]]
     present = [mark for mark in SEPARATORS.values() if any(mark in line for line in lines)]
     scores = {mark: _score(list(split(lines, mark, trial=True)), mark) for mark in present}
     # Titles and notes split well at spaces too, so spaces must win clearly.
     if any(scores.get(mark, 0) > 0.7 * scores.get(" ", 0) for mark in "\t;|,"):
         scores.pop(" ", None)
     best = max(scores, key=lambda mark: scores[mark], default="")
-    whole = [line.strip() for line in lines]
-    for line in whole if best == "," and not options.layout else ():
+    lines = [line.strip() for line in lines]
+    for line in lines if best == "," and not options.layout else ():
         parts = line.rstrip(",").split(", ")
         if len(parts) > 2 and sum("," in part for part in parts) > 1 and all(map(is_number, parts)):
             raise InputError(
                 f"A line such as {shown(line)} may have commas within and between numbers. "
                 "Put one number on each line, or set -P separator:comma if every comma parts two."
             )
+    # Commas and spaces also occur inside numbers, so most lines may be one number each.
     for mark in ", ":
-        inside = [line for line in whole if mark in line and is_number(line)]
-        if best in ("", mark) and inside and len(inside) >= 0.8 * _count(whole, mark):
-            return _inside_numbers(whole, mark, options)
+        numeric = [line for line in lines if mark in line and re.match(r"[-+.]?\d", line)]
+        single = [line for line in lines if mark in line and is_number(line)]
+        if best in ("", mark) and single and len(single) >= 0.8 * len(numeric):
+            return mark if options.layout or _parts_numbers(lines, mark, options) else ""
     return best
 
 
-def _count(lines: Sequence[str], mark: str) -> int:
-    return sum(mark in line and bool(re.match(r"[-+.]?\d", line)) for line in lines)
-
-
 def _score(rows: Sequence[Row], separator: str) -> float:
-    """How many rows look like those of a table: most when they hold numbers, cleanly split."""
+    """How many rows look like those of a table. A row of numbers, cleanly split, counts as 1."""
     width = commonest(len(row.cells) for row in rows)
     score = 0.0
     for row in rows:
@@ -84,51 +89,49 @@ def _score(rows: Sequence[Row], separator: str) -> float:
         values = sum(not is_blank(cell) for cell in row.cells) - len(words)
         unsplit = any(_UNSPLIT.search(word) for word in words)
         regular = len(row.cells) == width
-        gaps = len(words) < len(row.cells)
         if not separator:
-            score += 1 if values else 0.1 if unsplit else 0.2
+            score += 1 if values else (0.1 if unsplit else 0.2)
         elif len(row.cells) < 2:
             continue
-        elif separator != " ":
-            score += 0.4 if unsplit else 1 if values else (1 if gaps else 0.6) * regular
-        elif values and (regular or values > len(words)):
-            score += 0.3 if unsplit else 0.9
-        else:
-            score += 0.19 * regular
+        elif separator == " ":
+            # Words alone are better taken as one label (0.2 above) than split at their spaces.
+            if values and (regular or values > len(words)):
+                score += 0.3 if unsplit else 0.9
+            elif regular:
+                score += 0.19
+        elif unsplit:
+            score += 0.4
+        elif values or regular:
+            score += 1 if len(words) < len(row.cells) else 0.6
     return score
 
 
-def _inside_numbers(lines: Sequence[str], mark: str, options: Options) -> str:
-    """Settles lines such as 1,5 and 12 500, which are one number or two."""
+def _parts_numbers(lines: Sequence[str], mark: str, options: Options) -> bool:
+    """Whether lines such as 1,5 and 12 500 hold several numbers each, rather than one."""
     first = next(i for i, line in enumerate(lines) if is_number(line))
-    numbers = [line for line in lines if is_number(line)]
-    parts = [line.split(mark) for line in numbers]
-    width = commonest(map(len, parts))
+    rows = [line.split(mark) for line in lines if is_number(line)]
+    width = commonest(map(len, rows))
     names = lines[first - 1].split(mark) if first else []
-    if options.layout or (mark == "," and options.decimal == "," and len(parts) > 1):
-        return mark if options.layout else ""
-    units = not all(is_number(part) for cells in parts for part in cells if part)
-    padded = any(re.match(r"0\d", part) for cells in parts for part in cells[1:])
-    uneven = any(len(cells) == 1 for cells in parts[:-1])
-    # A name may hold the mark too: "Weight, kg", "net price".
-    phrase = names and (names[-1].startswith(" ") if mark == "," else uneven or padded)
-    # Under "Monthly income", 1 200 is surely two cells only if the first ones all differ.
-    doubtful = (
-        mark == " "
-        and len(numbers) == len(lines) - first > 2
-        and len({p[0] for p in parts}) < len(parts)
-    )
-    if len(names) == width > 1 and not phrase and not units and not doubtful:
-        return mark
-    if units or padded or uneven or (len(names) == 1 and width <= 2):
-        return ""
-    if width > 3 or (not names and (mark == " " or (len(parts) == 1 and width > 2))):
-        return mark
-    example = next(line for line in numbers if mark in line)
-    word = "comma" if mark == "," else "space"
+    with_units = not all(is_number(part) for row in rows for part in row if part)
+    if with_units or (mark == options.decimal and len(rows) > 1):
+        return False
+    # 1,05 has a part that no number starts like, and a plain 30 has no second part.
+    padded = any(re.match(r"0\d", part) for row in rows for part in row[1:])
+    like_one = padded or any(len(row) == 1 for row in rows[:-1])
+    if len(names) == width > 1:
+        # One name may hold the mark too: "Weight, kg", or "Net income" over 1 200 and 1 350.
+        repeats = len({row[0] for row in rows}) < len(rows) == len(lines) - first > 2
+        one_name = names[-1].startswith(" ") if mark == "," else like_one or repeats
+        if not one_name:
+            return True
+    if like_one or (len(names) == 1 and width <= 2):
+        return False
+    if width > 3 or (not names and (mark == " " or (len(rows) == 1 and width > 2))):
+        return True
+    example = next(mark.join(row) for row in rows if len(row) > 1)
     raise InputError(
-        f"A line such as {shown(example)} may be one number or several. "
-        f"Say which with -P separator:none (one) or -P separator:{word} (several)."
+        f"A line such as {shown(example)} may be one number or several. Say which with "
+        f"-P separator:none (one) or -P separator:{'comma' if mark == ',' else 'space'} (several)."
     )
 
 
@@ -145,31 +148,30 @@ def aligned(lines: Sequence[str]) -> list[Row] | None:
     full = [i for i in numeric if len(rows[i].cells) == width]
     if not full:
         return None
+    # The data run from the first full row to the blank line after the last one.
+    end = next((i for i in range(full[-1], len(rows)) if not rows[i].cells), len(rows))
+    body = {i for i in numeric if full[0] <= i < end}
     words = [list(_WORD.finditer(line.expandtabs())) for line in lines]
-    body = {i for i in numeric if i >= full[0] and (i <= full[-1] or _runs_on(rows, full[-1], i))}
-    spans: list[list[int]] = []
-    for start, end in sorted({word.span() for i in body for word in words[i]}):
+    spans: list[list[int]] = []  # A column spans all the words that overlap one another.
+    for start, stop in sorted({word.span() for i in body for word in words[i]}):
         if spans and start <= spans[-1][1]:
-            spans[-1][1] = max(end, spans[-1][1])
+            spans[-1][1] = max(stop, spans[-1][1])
         else:
-            spans.append([start, end])
-    if len(spans) > 500:
+            spans.append([start, stop])
+    if len(spans) > _MOST_ALIGNED:
         return None
     placed = []
     for i, row in enumerate(rows):
         cells: list[list[str]] = [[] for _ in spans]
         for word, cell in zip(words[i], row.cells, strict=True):
-            overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in spans]
+            overlaps = [min(stop, word.end()) - max(start, word.start()) for start, stop in spans]
             cells[overlaps.index(max(overlaps))].append(cell)
-        if i in body and any(len(cell) > 1 and all(map(is_number, cell)) for cell in cells):
-            return None
-        prose = i not in body and len(row.cells) > len(spans) and "  " not in lines[i].strip()
-        # A header may have a word for each column without standing over them.
-        if i not in body and width <= len(row.cells) <= len(spans) and max(map(len, cells)) > 1:
-            cells = [[cell] for cell in row.cells]
-        placed.append(Row(row.line, [" ".join(c) for c in ([row.cells] if prose else cells)]))
+        if i in body:
+            if any(len(cell) > 1 and all(map(is_number, cell)) for cell in cells):
+                return None
+        elif len(row.cells) > len(spans) and "  " not in lines[i].strip():
+            cells = [row.cells]  # A line of prose stays whole.
+        elif width <= len(row.cells) <= len(spans) and max(map(len, cells)) > 1:
+            cells = [[cell] for cell in row.cells]  # Names that do not stand over their columns.
+        placed.append(Row(row.line, [" ".join(cell) for cell in cells]))
     return placed
-
-
-def _runs_on(rows: Sequence[Row], start: int, end: int) -> bool:
-    return end - start < 500 and all(row.cells for row in rows[start:end])

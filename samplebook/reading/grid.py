@@ -10,7 +10,7 @@ import polars as pl
 
 from samplebook.reading import limits
 
-# The column of line numbers that travels with the cells, whose own columns are "0", "1", ...
+# A frame of cells starts with this column of line numbers. Its other columns are "0", "1", ...
 LINE = "line"
 
 
@@ -22,9 +22,9 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
-    @property
-    def last_line(self) -> int:
-        return self.line + sum(cell.count("\n") for cell in self.cells)
+    def is_apart_from(self, above: "Row") -> bool:
+        """Whether a blank line, or some other skipped line, lies between the two rows."""
+        return self.line > above.line + sum(cell.count("\n") for cell in above.cells) + 1
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
@@ -32,18 +32,16 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """Data rows under their names. A column holds text as written, or typed values.
-
-    `decimal` is the mark that the file as a whole points to: "" for no sign of either, and "?"
-    where its separator suggests a comma. `place` is what the file calls a row.
-    """
+    """Data rows under their names. A column holds text as written, or typed values."""
 
     columns: dict[str, pl.Series]
     lines: pl.Series
     units: dict[str, str]
     account: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+    # The file's decimal mark: "" for no sign of either, "?" if only its semicolons suggest a comma.
     decimal: str = "."
-    place: str = "line"
+    place: str = "line"  # What the file calls a row.
 
 
 def frame_of(rows: Iterable[Row]) -> pl.DataFrame:
@@ -55,18 +53,18 @@ def frame_of(rows: Iterable[Row]) -> pl.DataFrame:
         height += len(batch)
         width = max(width, *(len(row.cells) for row in batch))
         limits.check_shape(height, width)
-        columns = zip_longest(*(row.cells for row in batch))
-        cells = [pl.Series(str(i), column, pl.String) for i, column in enumerate(columns)]
+        columns = enumerate(zip_longest(*(row.cells for row in batch)))
+        cells = [pl.Series(str(i), [c or None for c in column], pl.String) for i, column in columns]
         lines = pl.Series(LINE, [row.line for row in batch], pl.UInt32)
         parts.append(pl.DataFrame([lines, *cells]))
-    return pl.concat(parts, how="diagonal").with_columns(pl.exclude(LINE).replace("", None))
+    return pl.concat(parts, how="diagonal")
 
 
 def rows_of(frame: pl.DataFrame) -> list[Row]:
-    cells = frame.drop(LINE).cast(pl.String).rows()
+    """A few rows of a frame, as text."""
     return [
-        Row(line, [(cell or "").strip() for cell in row])
-        for line, row in zip(frame[LINE], cells, strict=True)
+        Row(line, ["" if cell is None else str(cell).strip() for cell in cells])
+        for line, *cells in frame.rows()
     ]
 
 
@@ -83,7 +81,10 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     for position, name in enumerate(names, 1):
         if not name:
             name = "value" if len(names) == 1 else f"column {position}"
-        while name in result or tally[name] > (name == names[position - 1]):
+        elif tally[name] > 1:
+            name = f"{name} (column {position})"
+        # A name made up here must not be one that the file gives to another column.
+        while name in result or (name in tally and name != names[position - 1]):
             name = f"{name} (column {position})"
         result[name] = None
     return list(result)

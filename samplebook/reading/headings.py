@@ -1,311 +1,263 @@
-"""Tells a table's headings and units from its data."""
+"""Tells a table's headings and units from its data, by the kinds of cell in each column.
 
+Columns of numbers or dates are "value columns". A heading has words where the data have values.
+"""
+
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
-from samplebook.reading.cells import (
-    NEAR_NUMBER,
-    UNIT,
-    Kind,
-    folded,
-    is_blank,
-    is_number,
-    kind,
-)
+from samplebook.reading.cells import BOUND, NEAR_NUMBER, UNIT, Kind, folded, is_blank, kind
 from samplebook.reading.grid import Row, commonest
+from samplebook.reading.kinds import holds_labels
 from samplebook.reading.options import Options
 
-HEAD = 300
 BRACKETED = re.compile(r"(?:in )?[(\[](.*)[)\]]|in (.*)")
-_NO_RESULT = re.compile(
-    r"(?i)abs(ent)?|dn[fs]|ds?q|tb[acd]|pending|refused|unknown|sick|ill|excused|skipped|failed"
-    r"|withdr[ae]wn?|void|invalid|bdl|trace|not \w+|no (data|result|answer|show)"
-)
+_VALUE_KINDS: tuple[Kind, ...] = ("number", "measure", "date")
+_YEAR_OR_CODE = re.compile(r"(19|20)\d\d|0\d+")
+# Nothing else tells these from a column's name when they stand in the first row.
+_NO_RESULT = re.compile(r"(?i)abs(ent)?|dn[fs]|ds?q|tb[acd]|pending|refused|sick|failed|not \w+")
 _MISTYPED = re.compile(r"[<>~≤≥] ?[\d.,]+|(?=.*\d)[\dlIOo]*[.,][\dlIOo.,]+")
-_LABEL_NAME = re.compile(r"(?i)name|subject|student|participant|patient|sample|item|id|group")
-_YEAR = re.compile(r"(19|20)\d\d")
-_CODE = re.compile(r"(19|20)\d\d|0\d+")  # A year, or digits that no measurement starts with.
+_FEWEST_TABLE_ROWS = 5  # Fewer "key, value" lines under a heading are not a table of their own.
 
 
-class Finder:
-    """Tells headings from data by the columns in which most rows hold values."""
+class Headings:
+    """Judges a file's first rows, which are neither blank nor comments."""
 
     def __init__(self, rows: Sequence[Row], options: Options, separator: str | None) -> None:
-        self.rows = rows
-        self.options = options
-        self.separator = separator
+        self.rows, self.missing, self.separator = rows, options.missing, separator
         self.wanted = {folded(name) for name in options.wanted}
         after = max(options.header or 0, options.lines.start - 1 if options.lines else 0)
         later = [row for row in rows if row.line > after] or rows
         bulk = [row for row in later if any(map(self._is_value, row.cells))]
         # A few numbers among many words are labels, or a title.
-        if 10 * len(bulk) < len(later) - 50 and not any(map(self._has_gaps, later[-5:])):
+        gaps = any(is_blank(cell) for row in later[-5:] for cell in row.cells)
+        if 10 * len(bulk) < len(later) - 50 and not gaps:
             bulk = []
         self.width = commonest(len(row.cells) for row in bulk or later)
         bulk = [row for row in bulk if 2 * len(row.cells) > self.width]
-        columns = [Counter(kind(row.cell(i)) for row in bulk) for i in range(self.width)]
-        self.valued = [
-            i for i, kinds in enumerate(columns) if _values(kinds) >= max(kinds["text"], 1)
-        ]
-        self.plain = {i for i in self.valued if columns[i]["number"] > columns[i]["measure"]}
+        self.value_columns: list[int] = []
+        self.unitless: set[int] = set()
+        for i in range(self.width):
+            cells = [row.cell(i) for row in bulk]
+            kinds = Counter(map(kind, cells))
+            mostly_values = sum(kinds[k] for k in _VALUE_KINDS) >= max(kinds["text"], 1)
+            if mostly_values and not (kinds["text"] > 1 and holds_labels(cells[1:])):
+                self.value_columns.append(i)
+            if kinds["number"] > kinds["measure"]:
+                self.unitless.add(i)
+        self.label_columns = sorted(set(range(self.width)) - set(self.value_columns))
         self.used = sum(any(row.cell(i) for row in bulk or later) for i in range(self.width))
-        self.labels = Counter(label for row in later for label in self._labels(row))
+        self.label_counts = Counter(label for row in later for label in self._labels(row))
 
     def _is_value(self, cell: str) -> bool:
-        return kind(cell) in ("number", "measure", "date") and cell not in self.options.missing
-
-    @staticmethod
-    def _has_gaps(row: Row) -> bool:
-        return any(map(is_blank, row.cells))
+        return kind(cell) in _VALUE_KINDS and cell not in self.missing
 
     def _labels(self, row: Row) -> list[tuple[int, str]]:
-        return [(i, cell) for i, cell in enumerate(row.cells) if cell and i not in self.valued]
+        return [(i, row.cell(i)) for i in self.label_columns if row.cell(i)]
 
     def _words(self, row: Row) -> list[str]:
         """The text where values belong. Over plain numbers, "5 mg" is a name."""
         return [
             cell
-            for i in self.valued
-            if kind(cell := row.cell(i)) == "text" or (kind(cell) == "measure" and i in self.plain)
-            if cell not in self.options.missing
+            for i in self.value_columns
+            if (cell := row.cell(i)) not in self.missing
+            and (kind(cell) == "text" or (kind(cell) == "measure" and i in self.unitless))
         ]
 
-    def _is_data(self, row: Row) -> bool:
+    def is_data(self, row: Row) -> bool:
         words = len(self._words(row))
-        values = sum(self._is_value(row.cell(i)) for i in self.valued)
-        return values > 0 and (not words or values > words) and 2 * len(row.cells) > self.width
+        values = sum(self._is_value(row.cell(i)) for i in self.value_columns)
+        return values > words and 2 * len(row.cells) > self.width
 
     def _is_heading(self, row: Row) -> bool:
         """Whether a row has words over the values, and spans the table as a title does not."""
         if self.separator == " " and len(row.cells) > self.width + 1:
             return False
-        spans = len(row.filled) >= min(2, len(self.valued)) and 3 * len(row.filled) >= self.used
-        lone = len(row.filled) == 1 < self.used and row.cell(0)
-        return bool(self._words(row)) and spans and not lone and not self._is_data(row)
+        filled = len(row.filled)
+        spans = filled >= min(2, len(self.value_columns)) and 3 * filled >= self.used
+        title = filled == 1 < self.used and row.cell(0)
+        return bool(self._words(row)) and spans and not title
 
-    def _recurs(self, row: Row) -> bool:
-        """Whether a row's labels are those of several data rows."""
+    def _has_common_labels(self, row: Row) -> bool:
+        """Whether a row's labels are those of data rows too, not only of copies of itself."""
         labels = self._labels(row)
-        twins = sum(other.cells == row.cells for other in self.rows)
-        return bool(labels) and all(self.labels[label] > twins for label in labels)
+        copies = sum(other.cells == row.cells for other in self.rows)
+        return bool(labels) and all(self.label_counts[label] > copies for label in labels)
+
+    def _is_faulty_data(self, row: Row) -> bool:
+        """Whether a row with words among its values is nonetheless one of the data."""
+        cells = [row.cell(i) for i in self.value_columns]
+        numbers = any(kind(c) == "number" and not _YEAR_OR_CODE.fullmatch(c) for c in cells)
+        [word, *others] = self._words(row) or [""]
+        result = any(pattern.fullmatch(word) for pattern in (NEAR_NUMBER, BOUND, _NO_RESULT))
+        # Among values with units, a word that comes again is a level, such as "placebo".
+        level = not self.unitless and sum(word in other.cells for other in self.rows) > 2
+        odd = (result or level) and not others and "=" not in word
+        return (numbers or odd or self._has_common_labels(row)) and not self.is_units(row)
+
+    def _is_address(self, row: Row) -> bool:
+        """Whether a row has a postcode: a long whole number, which the data have nothing like."""
+        code = re.search(r"(?<![\w.-])(?!(19|20)\d\d\b)\d{4,}(?![\w.])", " ".join(row.cells))
+        if not code or sum(map(self._is_value, row.cells)) > 1:
+            return False
+        below = " ".join(cell for other in self.rows[-3:] for cell in other.cells)
+        return not (self.is_data(row) and re.search(rf"(?<![\d.])\d{{{len(code[0]) - 1}}}", below))
 
     def is_units(self, row: Row) -> bool:
-        cells = [row.cell(i) for i in self.valued if row.cell(i)]
-        units = sum(bool(UNIT.fullmatch(c) or BRACKETED.fullmatch(c)) for c in cells)
-        dashes = sum(map(is_blank, cells))
+        """Whether a row gives units, or only dashes to say that there are none."""
+        if all(re.fullmatch(r"[-–—]", cell) for cell in row.filled):
+            elsewhere = any(row.filled[0] in other.cells for other in self.rows if other is not row)
+            return len(self.value_columns) < self.used or not elsewhere
+        cells = [row.cell(i) for i in self.value_columns if row.cell(i)]
+        units = sum(bool(UNIT.fullmatch(cell) or BRACKETED.fullmatch(cell)) for cell in cells)
         # Beside the name of a label column, a lone "days" is a name too.
-        named = any(not is_blank(label) for _, label in self._labels(row))
-        if units and named and len(cells) == 1:
+        if len(cells) == 1 and any(not is_blank(label) for _, label in self._labels(row)):
             return bool(BRACKETED.fullmatch(cells[0]))
         if units:
-            return 2 * (units + dashes) >= len(cells)
-        # Names cover the labels too; unknown units leave those cells blank.
-        partial = len(self.valued) < self.used and not self._labels(row)
+            return 2 * (units + sum(map(is_blank, cells))) >= min(len(cells), len(set(cells)) + 1)
+        # Names cover the label columns too. Units that we do not know leave those blank.
+        partial = len(self.value_columns) < self.used and not self._labels(row)
         return partial and bool(self._words(row)) and not any(map(NEAR_NUMBER.fullmatch, cells))
 
-    def header_and_start(self) -> tuple[Row | None, int]:
-        """The row of names, and the line of the first data row."""
-        rows, lines, given = self.rows, self.options.lines, self.options.header
-        if given is not None:
-            later = [row for row in rows if row.line > given]
-            if lines or not later:
-                return None, max(lines.start if lines else 0, given + 1)
-            return None, self._past_units(given + 1) if given else later[0].line
-        header, first = self._by_values() if self.valued else self._by_width()
-        if lines and (header is None or header.line >= lines.start):
-            header = next((row for row in reversed(rows) if row.line < lines.start), None)
-            header = header if header and 2 * len(header.filled) >= self.used else None
-            header = None if header and self._is_data(header) else header
-        return header, lines.start if lines else first
+    def past_units(self, line: int) -> int:
+        """The first line from this one that holds data, not units or pandas' name of an index."""
+        first, *others = [row for row in self.rows if row.line >= line] or [Row(line, ["0"])]
+        index = first.filled == first.cells[:1] and first.cell(0).lower() in ("date", "datetime")
+        skip = others and not self.is_data(first) and (self.is_units(first) or index)
+        return others[0].line if skip else first.line
 
-    def _by_width(self) -> tuple[Row | None, int]:
-        """In a table of labels, the first full row names the columns unless it recurs."""
-        rows = self.rows
-        fill = commonest(len(row.filled) for row in rows)
-        index = next(i for i, row in enumerate(rows) if len(row.filled) >= fill - (fill > 2))
-        if fill == 1 and len(rows) > 3 and rows[1].line > rows[0].line + 1 == rows[2].line - 2:
-            index = 1
-        row = rows[index]
-        repeats = len(row.filled) == 1 and self.labels[self._labels(row)[0]] > 1
-        return (None, row.line) if repeats or self._recurs(row) else (row, row.line + 1)
-
-    def _by_values(self) -> tuple[Row | None, int]:
-        rows = self.rows
-        start = self._start()
-        top = start
-        while top and not self._is_heading(rows[top - 1]) and start - top < HEAD:
+    def find(self) -> tuple[Row | None, int]:
+        """The row of names, if there is one, and the line of the first data row."""
+        if not self.value_columns:
+            return self._find_among_labels()
+        rows, start = self.rows, self._first_data_row()
+        top = start  # Rows without values may lie between the headings and the first value.
+        ends_search = (self._is_heading, self.is_data, self._is_address)
+        while top and not any(test(rows[top - 1]) for test in ends_search):
             top -= 1
-        if self._names_are_numbers(start, top):
-            return rows[start], self._past_units(rows[start].line + 1)
-        if not top:
-            while start and self._is_gap(rows[start - 1]):
+        near = rows[start].line - rows[top - 1].line <= start - top + 1
+        block: list[Row] = []  # The headings that stand together.
+        for row in reversed(rows[:top]):
+            apart = block[0].is_apart_from(row) if block else not near and self._is_address(row)
+            if apart or not self._is_heading(row):
+                break
+            block.insert(0, row)
+        named = bool(block) and 2 * len(self._words(block[-1])) > len(self.value_columns)
+        if not (near and named) and self._has_numbers_as_names(start, under_names=named):
+            return rows[start], self.past_units(rows[start].line + 1)
+        if not block:
+            while start and self._is_partial_data(rows[start - 1]):
                 start -= 1
             lone = start and len(rows[start - 1].filled) == 1 and not rows[start - 1].cell(0)
             return rows[start - 1] if lone else None, rows[start].line
-        block = [rows[top - 1]]
-        for row in reversed(rows[: top - 1]):
-            if row.last_line < block[0].line - 1 or not self._is_heading(row):
-                break
-            block.insert(0, row)
-        while len(block) > 1 and self._is_spoilt(block[-1]):
+        while len(block) > 1 and self._is_faulty_data(block[-1]):
             block.pop()
-        header = self._best(block)
+        header = max(block, key=lambda row: self._rank(row, block))
         if self.used == 1 and _MISTYPED.fullmatch(header.filled[0]):
             return None, header.line
-        # Under the names, a lone word where a value belongs is an odd cell, not a heading.
-        odd = (row for row in block if row.line > header.line and self._is_odd(row))
-        return header, self._past_units(next((row.line for row in odd), block[-1].line + 1))
+        for row in block[block.index(header) + 1 :]:
+            # Under the names, a lone word where a value belongs is a faulty cell, not a heading.
+            lone = len(set(self._words(row))) == 1 and not _is_wordy(row)
+            if (lone or self.is_data(row)) and not self.is_units(row):
+                return header, row.line
+        return header, self.past_units(block[-1].line + 1)
 
-    def _past_units(self, line: int) -> int:
-        """The first line from this one that holds data, not units or the name of an index."""
-        for row in self.rows:
-            if row.line >= line:
-                index = row.filled == [row.cell(0)] and row.cell(0).lower() in ("date", "datetime")
-                if self._is_data(row) or not (self.is_units(row) or self.is_dashes(row) or index):
-                    return row.line
-                return next((other.line for other in self.rows if other.line > row.line), line)
-        return line
-
-    def _start(self) -> int:
-        """The index of the first data row, past any "key, value" lines above the header."""
+    def _find_among_labels(self) -> tuple[Row | None, int]:
+        """In a table of labels, the first full row names the columns unless it comes again."""
         rows = self.rows
-        data = [i for i, row in enumerate(rows) if self._is_data(row)]
+        usual = commonest(len(row.filled) for row in rows)
+        row = next(row for row in rows if len(row.filled) >= (usual - 1 if usual > 2 else usual))
+        if usual == 1 and len(rows) > 3 and rows[1].line == row.line + 2 == rows[2].line - 1:
+            row = rows[1]  # The first line is a title.
+        repeats = len(row.filled) == 1 and any(self.label_counts[x] > 1 for x in self._labels(row))
+        return (None, row.line) if repeats or self._has_common_labels(row) else (row, row.line + 1)
+
+    def _is_partial_data(self, row: Row) -> bool:
+        """Whether a row above the first full one is data too, with values missing."""
+        marked = any(row.cell(i) for i in self.value_columns) or self._has_common_labels(row)
+        return marked and not self._words(row) and not self._is_address(row)
+
+    def _first_data_row(self) -> int:
+        """Its index, past lines above the table that hold numbers: settings and addresses."""
+        rows = self.rows
+        data = [i for i, row in enumerate(rows) if self.is_data(row)]
         if not data:
             return min(1, len(rows) - 1)
         start = data[0]
-        for i, row in enumerate(rows[: (data[-1] + data[0]) // 2 + 1]):
-            if i in data and not self._is_setting(row):
-                break
-            if i > start and self._is_heading(row) and not self._is_spoilt(row):
-                apart = rows[i - 1].last_line < row.line - 1 or rows[i - 1].cell(0).endswith(":")
-                headed = any(
-                    other.cells == row.cells or self.wanted & set(map(folded, other.filled))
-                    for other in rows[:i]
-                    if self._is_heading(other)
-                )
-                if (apart or self.used > 2) and not headed:
-                    start = next(j for j in data if j > i)
+        doubtful: list[Row] = []
+        for i, row in enumerate(rows[: (data[0] + data[-1]) // 2 + 2]):
+            if doubtful and i <= data[-1] and self._starts_table(i, doubtful):
+                start, doubtful = next(j for j in data if j >= i), []
+            if i in data:
+                short = len(row.filled) <= max(2, self.used // 2) or row.filled[0].endswith(":")
+                keyed = any(kind(cell) == "text" for cell in row.filled) or i == data[0] > 1
+                setting = short and keyed and not self._has_common_labels(row)
+                if not (setting or self._words(row) or self._is_address(row)):
+                    break
+                doubtful.append(row)
         return start
 
-    def _is_setting(self, row: Row) -> bool:
-        cells = row.filled
-        short = len(cells) <= max(2, self.used // 2) or cells[0].endswith(":")
-        return short and kind(cells[0]) == "text" and not self._recurs(row)
-
-    def _is_gap(self, row: Row) -> bool:
-        """Whether a row is data with every value missing."""
-        marked = any(row.cell(i) for i in self.valued)
-        return not self._words(row) and (marked or self._recurs(row))
-
-    def is_dashes(self, row: Row) -> bool:
-        """Whether a row under the header says that no column has units."""
-        dashes = all(re.fullmatch(r"[-–—]", cell) for cell in row.filled)
-        elsewhere = any(row.filled[0] in other.cells for other in self.rows if other is not row)
-        return dashes and (len(self.valued) < self.used or not elsewhere)
-
-    def _is_spoilt(self, row: Row) -> bool:
-        """Whether a row with words among its values is nonetheless one of the data."""
-        words = self._words(row)
-        mixed = any(kind(row.cell(i)) == "number" for i in self.valued) and not self._years(row)
-        near = len(words) == 1 and NEAR_NUMBER.fullmatch(words[0]) and "=" not in words[0]
-        excuse = len(words) == 1 and _NO_RESULT.fullmatch(words[0])
-        return bool(mixed or near or excuse or self._recurs(row)) and not self.is_units(row)
-
-    def _is_odd(self, row: Row) -> bool:
-        return len(set(self._words(row))) == 1 and not self.is_units(row) and not _is_wordy(row)
-
-    def _best(self, block: Sequence[Row]) -> Row:
-        """Of several headings, the fullest with distinct, short names; the lowest if tied."""
-        most = max(len(set(row.filled)) for row in block)
-        return max(
-            block,
-            key=lambda row: (
-                len(self.wanted & set(map(folded, row.filled))),
-                len(set(row.filled)) >= 0.8 * most,
-                -abs(len(row.filled) - self.used),
-                row is block[0] or not self.is_units(row),
-                not _is_wordy(row),
-                self.used < 3 or len("".join(row.cells)) < 2 * len("".join(block[0].cells)),
-                row.line,
-            ),
-        )
-
-    def _years(self, row: Row) -> bool:
-        return all(_YEAR.fullmatch(cell) for cell in row.filled if kind(cell) == "number")
-
-    def _names_are_numbers(self, start: int, top: int) -> bool:
-        """Whether the first row of values is a header: years, dates, or pandas' 0, 1, 2."""
-        row, below = self.rows[start], self.rows[start + 1 :]
-        heading = self.rows[top - 1] if top else None
-        full = heading is not None and 2 * len(self._words(heading)) > len(self.valued)
-        if not below or (heading and full and heading.last_line >= row.line - 1 - (start - top)):
-            return False
-        cells = {i: row.cell(i) for i in self.valued if row.cell(i)}
-        asked = any(folded(cell) in self.wanted and len(cell) > 2 for cell in cells.values())
-        if asked or (self._words(row) and not full):
-            return True
-
-        def stands_out(i: int) -> bool:
-            others = [other.cell(i) for other in below if not is_blank(other.cell(i))]
-            if kind(cells[i]) == "date":
-                return not any(kind(cell) == "date" for cell in others)
-            return 2 * sum(bool(_CODE.fullmatch(cell)) for cell in others) < max(len(others), 1)
-
-        if all(_CODE.fullmatch(cell) or kind(cell) == "date" for cell in cells.values()):
-            return self.used > 1 and 2 * sum(map(stands_out, cells)) > len(cells)
-        numbers = [int(cell) for cell in cells.values() if re.fullmatch(r"[0-9]{1,5}", cell)]
-        counts = len(numbers) == len(cells) and all(b == a + 1 for a, b in pairwise(numbers))
-        corner = not row.cell(0) and all(other.cell(0) for other in below)
-        fractions = all("." in other.cell(i) for other in below[:5] for i in cells)
-        # Doses or ages, rising over columns of fractions and beside the name of a label column.
-        levels = len(numbers) == len(cells) > 1 and all(a < b for a, b in pairwise(numbers))
-        pointed = [re.search("[.,]", other.cell(i)) for other in below for i in cells]
-        plain = len(below) > 2 and 5 * sum(map(bool, pointed)) > 4 * len(pointed)
-        levels &= (
-            plain
-            or (counts and numbers[:3] == [1, 2, 3])
-            or bool(_LABEL_NAME.fullmatch(row.cell(0)))
-        )
-        if levels and not full and self._labels(row) and not self._recurs(row):
-            return True
-        return (
-            counts and not full and (corner or (fractions and numbers[0] <= 1 and len(numbers) > 1))
-        )
-
-    def commented_header(self, above: Sequence[Row]) -> Row | None:
-        """Names in the comment just above the data, as numpy.savetxt writes them."""
-        if not above or not above[-1].cell(0).startswith("#"):
-            return None
-        line, cells = above[-1]
-        name = cells[0] if re.match(r"#( of |$)", cells[0]) else cells[0].lstrip("# ")
-        names = cells[1:] if self.separator == " " and cells[0] == "#" else [name, *cells[1:]]
-        fits = len(names) == self.width and ":" not in name and not any(map(is_number, names))
-        return Row(line, names) if fits and (self.width > 1 or len(name) < 25) else None
-
-    def has_row_names(self, names: Sequence[str], data: Sequence[Row], quoted: bool) -> bool:
-        """Whether the header is one cell short because rows start with names, as R writes them."""
-        if not names or {len(row.cells) for row in data} != {len(names) + 1}:
-            return False
-        firsts = [row.cell(0) for row in data]
-        if len(set(firsts)) < len(firsts) or not any(row.cells[-1] for row in data):
-            return False
-        if all(re.fullmatch(r"[0-9]{1,15}", cell) for cell in firsts):
-            named = all(int(a) < int(b) for a, b in pairwise(firsts))
+    def _starts_table(self, index: int, doubtful: Sequence[Row]) -> bool:
+        """Whether the table starts at this row, so that the `doubtful` rows above are not data."""
+        row, above = self.rows[index], self.rows[:index]
+        apart = row.is_apart_from(above[-1]) or above[-1].cell(0).endswith(":")
+        if self.is_data(row):
+            starts = apart and index > 2 and all(map(self._is_address, doubtful))
+        elif self._is_heading(row) and not self._is_faulty_data(row):
+            few = len(doubtful) < _FEWEST_TABLE_ROWS or doubtful[0] is above[0]
+            unlike = all(self._words(other) or self._is_address(other) for other in doubtful)
+            starts = (apart and few) or unlike or self.used > 2
         else:
-            named = 0 not in self.valued
-        # An unquoted 1,5 or 1,500 makes the same shape, but R puts its names in quotes.
-        split = (
-            all(re.fullmatch(r"-?\d+,\d+", ",".join(row.cells[i : i + 2])) for row in data)
-            for i in range(1, len(names))
-        )
-        return named and (self.separator != "," or quoted or not any(split))
+            return False
+        earlier = (other for other in above if self._is_heading(other) and not self.is_data(other))
+        return starts and not any(o.cells == row.cells or self._wanted_in(o) for o in earlier)
+
+    def _wanted_in(self, row: Row) -> int:
+        return len(self.wanted & set(map(folded, row.filled))) if self.wanted else 0
+
+    def _rank(self, row: Row, block: Sequence[Row]) -> tuple[int, ...]:
+        """Of several headings, the names are the fullest with distinct, short cells."""
+        distinct = len(set(row.filled)) >= 0.8 * max(len(set(other.filled)) for other in block)
+        not_units = row is block[0] or not self.is_units(row)
+        short = self.used < 3 or len("".join(row.cells)) < 2 * len("".join(block[0].cells))
+        fullness = -abs(len(row.filled) - self.used)
+        brief = not _is_wordy(row)
+        return self._wanted_in(row), distinct, fullness, not_units, brief, short, row.line
+
+    def _has_numbers_as_names(self, index: int, under_names: bool) -> bool:
+        """Whether the first row of values is a header, being unlike the rows below it."""
+        row, below = self.rows[index], self.rows[index + 1 :]
+        names = {i: row.cell(i) for i in self.value_columns if row.cell(i)}
+        if not below or not names:
+            return False
+        asked = any(len(name) > 2 and folded(name) in self.wanted for name in names.values())
+        if asked or (self._words(row) and not under_names):
+            return True
+        values = [other.cell(i) for other in below for i in names if not is_blank(other.cell(i))]
+        if all(map(_is_date_or_code, names.values())):
+            return self.used > 1 and 2 * sum(map(_is_date_or_code, values)) < max(len(values), 1)
+        # What remains are rising whole numbers: doses, ages, or pandas' 0, 1, 2.
+        levels = [int(name) for name in names.values() if re.fullmatch(r"[0-9]{1,5}", name)]
+        if under_names or len(levels) < len(names) or levels != sorted(set(levels)):
+            return False
+        counting = levels[-1] - levels[0] == len(levels) - 1
+        if counting and not row.cell(0) and all(other.cell(0) for other in below):
+            return True
+        decimals = sum(bool(re.search("[.,]", value)) for value in values) > 0.8 * len(values)
+        if not self._labels(row) or self._has_common_labels(row):
+            return counting and decimals and levels[0] <= 1 < len(levels)
+        step = math.gcd(*levels)
+        rounded = step >= 5 and any(v.isdecimal() and int(v[:15]) % step for v in values)
+        regular = len(levels) > 2 and (rounded or (counting and levels[0] <= 1))
+        return regular or (decimals and len(levels) > 1 and len(below) > 2)
 
 
-def _values(kinds: Counter[Kind]) -> int:
-    return kinds["number"] + kinds["measure"] + kinds["date"]
+def _is_date_or_code(cell: str) -> bool:
+    return bool(_YEAR_OR_CODE.fullmatch(cell)) or kind(cell) == "date"
 
 
 def _is_wordy(row: Row) -> bool:
+    """Whether a row holds a survey's questions or import codes, rather than names."""
     return any(len(cell) > 40 or cell.startswith("{") for cell in row.cells)

@@ -12,6 +12,7 @@ JSON_BYTES = 250_000_000
 NOTE_BYTES = 1_000_000
 WORKBOOK_BYTES = 1_000_000_000
 WORKBOOK_CELLS = 20_000_000
+SPARSE_SHEET_CELLS = 3_000_000
 
 
 def check(count: int, limit: int, what: str) -> None:
@@ -26,3 +27,13 @@ def check_shape(rows: int, columns: int) -> None:
     check(rows, ROWS, "rows")
     check(columns, COLUMNS, "columns")
     check(rows * columns, CELLS, "cells")
+
+
+def check_sheet(rows: int, columns: int, filled: int) -> None:
+    """Checks the rectangle from A1 to a sheet's last cell, of which `filled` cells are in use."""
+    check(rows * columns, WORKBOOK_CELLS, "cells up to a sheet's last")
+    if rows * columns > SPARSE_SHEET_CELLS and filled < rows * columns / 100:
+        raise InputError(
+            f"A nearly empty sheet reaches to row {rows:,} and column {columns:,}, which is past "
+            f"the limit of {SPARSE_SHEET_CELLS:,} cells. Delete the stray cells far from its table."
+        )

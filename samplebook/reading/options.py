@@ -10,7 +10,7 @@ from samplebook.analyses.errors import InputError, unknown
 OPTIONS = {
     "sheet": "The sheet of a workbook, by name or by position from 1.",
     "decimal": "The decimal mark: point or comma.",
-    "missing": "Further cells that mean a missing value, such as -999 or [absent, refused].",
+    "missing": "The codes for a missing value, such as -999 or [absent, 9]; [] for no codes.",
     "separator": "What separates cells: comma, semicolon, tab, bar, space, or none (one column).",
     "header": "The number of the line that holds the column names, or none.",
     "lines": "The lines that hold the data, such as 5-120 or 5-end. All are used, even totals.",
@@ -28,6 +28,7 @@ class Options:
     sheet: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    detect_codes: bool = True  # False once `missing` is given, even as an empty list.
     separator: str | None = None
     header: int | None = None
     lines: range | None = None
@@ -38,12 +39,15 @@ class Options:
 
 def checked(given: Mapping[str, object], wanted: tuple[str, ...]) -> Options:
     """Options from values as YAML types them."""
+    for name in given.keys() - OPTIONS.keys():
+        raise unknown("option", name, OPTIONS)
     text = {name: str(value) for name, value in given.items()}
     missing = given.get("missing", ())
     return Options(
         sheet=text.get("sheet"),
         decimal=_choice("decimal mark", text.get("decimal"), DECIMALS),
         missing=tuple(map(str, missing if isinstance(missing, list | tuple) else [missing])),
+        detect_codes="missing" not in given,
         separator=_choice("separator", text.get("separator"), SEPARATORS),
         header=_header(text["header"]) if "header" in text else None,
         lines=_lines(text["lines"]) if "lines" in text else None,
@@ -78,7 +82,10 @@ def _lines(text: str) -> range:
 
 def _encoding(name: str) -> str:
     try:
-        "".encode(name)
+        # Python also has codecs, such as idna and base64, that cannot decode a file's bytes.
+        b"1,2\n\xe9".decode(name, "replace")
+        if codecs.lookup(name).name not in ("punycode", "unicode-escape", "raw-unicode-escape"):
+            return name
     except (LookupError, ValueError):
-        raise InputError(f"There is no encoding '{name}'. Try utf-8 or cp1252.") from None
-    return codecs.lookup(name).name
+        pass
+    raise InputError(f"There is no text encoding '{name}'. Try utf-8 or cp1252.")

@@ -1,5 +1,6 @@
 """Formats that name their own columns: JSON and Parquet."""
 
+import binascii
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -14,8 +15,7 @@ from samplebook.reading import limits
 from samplebook.reading.body import sheet_of
 from samplebook.reading.cells import tidy
 from samplebook.reading.grid import LINE, Row, Sheet, counted, distinct_names, frame_of
-from samplebook.reading.headings import HEAD
-from samplebook.reading.layout import find_layout
+from samplebook.reading.layout import HEAD_ROWS, find_layout
 from samplebook.reading.options import Options
 
 # What may stand around documents: code fences and comment lines too.
@@ -23,20 +23,35 @@ _SPACE = re.compile(r"([\s,]|(```|//).*)*+")
 
 
 def read_parquet(source: Path | bytes) -> Sheet:
+    """The columns that hold one number, date or label to a row."""
     try:
+        # polars fails on a time zone such as +05:30. Without Arrow's notes, it reads times as UTC.
+        notes = binascii.a2b_base64(pl.read_parquet_metadata(source).get("ARROW:schema", ""))
+        if re.search(rb"\x06\0\0\0[-+]\d\d:(?!00)\d\d", notes):
+            data = source.read_bytes() if isinstance(source, Path) else source
+            source = b"ARROW:ignore".join(data.rsplit(b"ARROW:schema", 1))
         scan = pl.scan_parquet(source, glob=False)
         types = scan.collect_schema()
         limits.check_shape(scan.select(pl.len()).collect().item(), len(types))
-        # By way of text, a 32-bit 0.1 stays 0.1.
-        flat = [
-            pl.nth(index).cast(t if t.is_integer() or t == pl.Float64 else pl.String)
-            for index, t in enumerate(types.dtypes())
-            if not t.is_nested() and t not in (pl.Binary, pl.Duration, pl.Object)
-        ]
-        frame = scan.select(flat).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        columns = [_converted(pl.nth(index), dtype) for index, dtype in enumerate(types.dtypes())]
+        frame = scan.select(column for column in columns if column is not None).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, binascii.Error):
         raise InputError("The Parquet file is damaged. Write it again, or as CSV.") from None
-    return _named(frame.columns, frame.get_columns(), "Parquet", "row")
+    sheet = _named(frame.columns, frame.get_columns(), "Parquet", "row")
+    return replace(sheet, units={name: "s" for name in types if types[name] == pl.Duration})
+
+
+def _converted(column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    if dtype.is_integer() or dtype == pl.Float64:
+        return column
+    if dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    too_wide = isinstance(dtype, pl.Decimal) and (dtype.precision or 0) > 38
+    plain = (
+        dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null) or dtype.is_temporal()
+    )
+    # By way of text, a 32-bit 0.1 stays 0.1.
+    return column.cast(pl.String) if plain or (dtype.is_numeric() and not too_wide) else None
 
 
 def _named(names: list[str], columns: list[pl.Series], form: str, place: str) -> Sheet:
@@ -60,9 +75,9 @@ def read_json(text: str, options: Options) -> Sheet:
         items = max(tables, key=lambda table: _size(table, options), default=[])
         if items and all(isinstance(item, list) for item in items):
             rows = [Row(i, [_cell(v).strip() for v in item]) for i, item in enumerate(items, 1)]
-            layout = find_layout(rows[:HEAD], options)
+            layout = find_layout(rows[:HEAD_ROWS], options)
             frame = frame_of(rows).filter(pl.col(LINE) >= layout.first)
-            return replace(sheet_of(frame, layout, options, "JSON", "row"), decimal=".")
+            return sheet_of(frame, layout, options, "JSON")
         records = [dict(_fields(item, "")) for item in items]
     except json.JSONDecodeError as error:
         raise InputError(

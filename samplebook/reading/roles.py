@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from samplebook.reading.cells import kind
-from samplebook.reading.numbers import loose_numbers, numeric_share, sample
+from samplebook.reading.kinds import loose_numbers, numeric_share, sample
 from samplebook.reading.options import Options
 
 # "Birth year" is a year, but "cost per year" and "lines of code" are measurements.

@@ -12,16 +12,18 @@ from typing import BinaryIO
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import limits
+from samplebook.reading.decoding import Content, decoded
 from samplebook.reading.grid import Sheet
 from samplebook.reading.note import Note, read_note
 from samplebook.reading.options import Options, checked
 from samplebook.reading.records import read_json, read_parquet
 from samplebook.reading.table import Table
-from samplebook.reading.text import Content, decoded, read_text
+from samplebook.reading.text import read_text
 
-_MAPPED_BYTES = 10_000_000
+_MAPPED_BYTES = 10_000_000  # Larger files are mapped into memory, not copied.
 _EXPORT = "Export the table as CSV"
-_FOREIGN = {
+# How each format that is not read starts, with its name and the way out.
+_REFUSED_FORMATS = {
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00": ("a Stata file", "Use 'export delimited'"),
     rb"\$FL[23]": ("an SPSS file", _EXPORT),
     rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*": ("a SAS file", _EXPORT),
@@ -48,34 +50,13 @@ _FOREIGN = {
 _JSON = re.compile(rb'(\s*(```|//).*\n)*+\s*(\{\s*["}]|\[(?!\d+\] +\S)\s*([-\[\]{"\d]|null|NaN))')
 
 
-def read(
-    source: Path | str,
-    *,
-    sheet: str | int | None = None,
-    decimal: str | None = None,
-    missing: Sequence[str] = (),
-    separator: str | None = None,
-    header: int | str | None = None,
-    lines: str | None = None,
-    layout: str | None = None,
-    encoding: str | None = None,
-    wanted: Sequence[str | int] = (),
-) -> Table:
-    """Read a data file, or standard input for "-".
+def read(source: Path | str, *, wanted: Sequence[str | int] = (), **given: object) -> Table:
+    """Read a data file, or standard input for "-", as in `read("mass.csv", decimal="comma")`.
 
-    The options are those of OPTIONS, and override the file's note. `wanted` are the columns that
-    will be asked for, which help to find the sheet and the header.
+    The options are sheet, decimal, missing, separator, header, lines, layout and encoding. OPTIONS
+    describes them, and they override the file's note. `wanted` are the columns that will be asked
+    for, which help to find the sheet and the header.
     """
-    given = {
-        "sheet": sheet,
-        "decimal": decimal,
-        "missing": None if missing in ((), []) else missing,
-        "separator": separator,
-        "header": header,
-        "lines": lines,
-        "layout": layout,
-        "encoding": encoding,
-    }
     path = None if str(source) == "-" else Path(source)
     file = (path.name or "The path") if path else "standard input"
     try:
@@ -97,13 +78,13 @@ def read(
 
 def _content(path: Path | None) -> Content:
     if path is None:
-        return _drained(sys.stdin.buffer)
+        return _read_stream(sys.stdin.buffer)
     size = path.stat().st_size
     limits.check(size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as stream:
         if size > _MAPPED_BYTES:
             return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        return _drained(stream)
+        return _read_stream(stream)
 
 
 def _fingerprint(source: Path | Content) -> str:
@@ -111,7 +92,7 @@ def _fingerprint(source: Path | Content) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _drained(stream: BinaryIO) -> bytes:
+def _read_stream(stream: BinaryIO) -> bytes:
     """All of a stream, which may be endless."""
     chunks = []
     size = rows = 0
@@ -133,7 +114,7 @@ def _sheet(data: Content, path: Path | None, options: Options) -> Sheet:
         return read_workbook(bytes(data), options)
     if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
         return read_parquet(path or bytes(data))
-    for signature, (form, fix) in _FOREIGN.items():
+    for signature, (form, fix) in _REFUSED_FORMATS.items():
         if re.match(signature, start):
             raise InputError(f"The file is {form}, which samplebook does not read. {fix}.")
     if not start:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.reading.cells import ABSENT, folded, is_blank, tidy
 from samplebook.reading.grid import Sheet
+from samplebook.reading.kinds import numeric_share
 from samplebook.reading.note import ColumnOrigin, Note, Origin
-from samplebook.reading.numbers import Column, numeric_share, to_numbers
+from samplebook.reading.numbers import Conversion, Numbers
 from samplebook.reading.options import Options
 from samplebook.reading.roles import Role
 
@@ -76,27 +77,32 @@ class Table:
         return self.origin.fingerprint if self.origin else self.digest()
 
     @property
+    def notices(self) -> tuple[str, ...]:
+        """What the reader of a report must be told about the rows, such as that some are hidden."""
+        return self.sheet.notices
+
+    @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.sheet.columns)
 
     def name(self, column: str | int) -> str:
         """The name of a column that is given loosely or by position."""
+        if str(column) in self.sheet.columns:
+            return str(column)
         return chosen("column", column, self.names)
 
-    def numbers(self, column: str | int) -> Column:
+    def numbers(self, column: str | int) -> Numbers:
+        """A column as numbers. It raises NotNumeric if the column holds labels."""
         name = self.name(column)
-        found = to_numbers(self.sheet, name, self.options)
+        found = Conversion(self.sheet, name, self.options).numbers()
         noted = self.note.units
         if not isinstance(noted, str):
             noted = next((noted[key] for key in noted if matching(key, self.names) == [name]), "")
-        origin = self._origin(name)
-        return replace(
-            found,
-            units=noted or self.sheet.units.get(name) or found.units,
-            account=origin.account if origin else found.account,
-        )
+        account = (self._origin(name) or found).account
+        return replace(found, units=noted or found.units, account=account)
 
     def labels(self, column: str | int) -> Labels:
+        """Any column as categories."""
         name = self.name(column)
         cells = self.sheet.columns[name]
         numeric = numeric_share(cells, self.options) > 0.95

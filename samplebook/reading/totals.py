@@ -1,149 +1,138 @@
-"""Finds the rows that sum up a table: its totals, subtotals, means and the like."""
+"""Finds the rows that sum up a table. A label only suggests one: the arithmetic must agree."""
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise, product
+from collections.abc import Callable
+from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from samplebook.reading.cells import is_number, kind
 from samplebook.reading.grid import LINE, Row, rows_of
-from samplebook.reading.layout import Layout
-from samplebook.reading.numbers import loose_numbers
+from samplebook.reading.kinds import loose_numbers
 
-ENDS = 100
-_SUMS = "totals?|totale|totaal|totalt|gesamt|insgesamt|summe|итого|всего|合计|总计|合計|합계"
-_TOTAL = rf"(?i)^\s*(grand |sub[- ]?)?({_SUMS})\s*:?\s*$"
-_SUMMARY = re.compile(
-    rf"((grand |sub[- ]?)?({_SUMS})\b.*|.* total|sum|suma|somme|soma|all|overall|mean|average|avg"
-    r"|median|mode|min(imum)?|max(imum)?|range|count|n|s\.?[de]\.?|sem|st(andar)?d?[. ]*(dev\w*)?"
-    r"|var(iance)?|mittelwert|durchschnitt|moyenne|media|média|promedio|平均)\.? ?[:=]?",
-    re.IGNORECASE,
-)
-_WHOLE = re.compile(rf"(?i)(all|{_SUMS})\b.*|overall|.* total")
-# Words that make a longer label, such as "Class average", a summary if its number is one.
-_MENTION = (
-    rf"(?i)\b({_SUMS}|sum|mean|average|avg|median|minimum|maximum|highest|lowest|variance"
-    r"|std|stdev|deviation)\b"
-)
-
-
-def _label(row: Row) -> tuple[int, str]:
-    """A row's first words, and their position."""
-    return next(((i, cell) for i, cell in enumerate(row.cells) if kind(cell) == "text"), (0, ""))
-
-
-def recurs(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row's label is a category that other rows have too."""
-    index, label = _label(row)
-    cells = frame[str(index)]
-    return index not in layout.valued and cells.dtype == pl.String and (cells == label).sum() > 1
+END_ROWS = 100  # Totals and notes are looked for in this many rows at each end.
+_MOST_COLUMNS = 10  # Checking more than these would only add matches by chance.
+_FEWEST_TERMS = 8  # Fewer counts often add up to the next one by chance.
+TOTAL = r"(sub-?)?tota+l[set]?|(ins)?gesamt|summ?[ae]?|somme|soma|итого|всего|合计|总计|合計|합계"
+_TOTAL_LABEL = rf"(?i)(\b|_)({TOTAL}|overall)\b|^\W*all\b"
+_STATISTICS: dict[str, Callable[[Any], Any]] = {
+    rf"{TOTAL}|all|overall": np.sum,
+    "mean|average|avg|all|overall|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio|平均": np.mean,
+    "median": np.median,
+    r"s\.?d|std|st\.? ?dev\w*|deviation": lambda x: [x.std(ddof=1), x.std()],
+    "var(iance)?": lambda x: [x.var(ddof=1), x.var()],
+    r"s\.?e|sem|standard error": lambda x: x.std(ddof=1) / np.sqrt(len(x)),
+    "min(imum)?|lowest": np.min,
+    "max(imum)?|highest": np.max,
+    "range": np.ptp,
+    "count|n": len,
+    "mode": lambda x: x,
+}
+# One such row alone proves nothing: a pupil named Max may well share the top mark.
+_WEAK_LABEL = re.compile(r"(?i)min|max|n|mode|range")
 
 
-def totals(frame: pl.DataFrame, layout: Layout) -> pl.Expr | None:
-    """Rows named Total anywhere, and other summaries at the foot of the table."""
-    if not layout.valued:
-        return None
-    tail = rows_of(frame.tail(ENDS))
-    start = None
-    for above, row in reversed([*pairwise(tail)]):
-        label = _label(row)[1]
-        bare = not label and not row.cell(0) and row.line > above.last_line + 1
-        if not (bare or _SUMMARY.fullmatch(label) or re.search(_MENTION, label)):
-            break
-        # "Max" is a name and "Average" a grade; as summaries they come in company.
-        if recurs(frame, row, layout) and not bare:
-            break
-        if _summarises(frame, row, layout):
-            start = row.line
-    if start:
-        return pl.col(LINE) >= start
-    ends = [_label(row) for row in rows_of(frame.head(ENDS)) + tail]
-    named = [str(i) for i, label in ends if re.match(_TOTAL, label)]
-    named = [key for key in named if 2 * frame[key].null_count() < frame.height]
-    if named and 2 * len(named) <= len(ends):
-        return pl.any_horizontal(pl.col(sorted(set(named))).str.contains(_TOTAL))
-    if lines := _subtotals(frame, {i for i, label in ends if _WHOLE.fullmatch(label)}, layout):
-        return pl.col(LINE).is_in(lines)
-    for row in (*rows_of(frame.head(1)), tail[-1]):
-        if _WHOLE.fullmatch(_label(row)[1]) and _is_sum(frame, row, layout):
-            return pl.col(LINE) == row.line
-    if frame.height > 8 and _adds_up(frame, tail, layout):
-        return pl.col(LINE) == tail[-1].line
-    return None
+def label_of(row: Row) -> str:
+    return next((cell for cell in row.cells if kind(cell) == "text"), "")
 
 
-def _subtotals(frame: pl.DataFrame, columns: set[int], layout: Layout) -> list[int]:
-    """The lines of rows such as "North Total", if each is the sum of the run of rows above it."""
-    for column, valued in product(sorted(columns), layout.valued):
-        named = frame[str(column)].cast(pl.String).str.contains(rf"(?i)\b(sub)?({_SUMS})\b")
-        at = np.flatnonzero(named.fill_null(False).to_numpy())
-        values = np.nan_to_num(loose_numbers(frame[str(valued)]), posinf=0, neginf=0)
-        with np.errstate(all="ignore"):
-            runs = np.diff(np.cumsum(values)[at], prepend=0) - values[at]
-            if at.size and values[at].any() and np.allclose(runs, values[at], 1e-9, 0):
-                return frame[LINE].gather(at).to_list()
-    return []
-
-
-def _is_sum(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether one of a row's numbers is the sum of the rest of its column."""
+def summary_lines(frame: pl.DataFrame, value_columns: list[int]) -> list[int]:
+    """The lines of the totals, subtotals, means and the like."""
     with np.errstate(all="ignore"):
-        return any(
-            value and np.isclose(np.nansum(loose_numbers(frame[str(i)])), 2 * value, 1e-9, 0)
-            for i in layout.valued
-            for value in loose_numbers(pl.Series([row.cell(i)]))
+        totals = _labelled_totals(frame, value_columns)
+        rest = frame.filter(~pl.col(LINE).is_in(totals)) if totals else frame
+        return totals + _statistics_at_foot(rest, value_columns)
+
+
+def _filled(rows: list[Row], value_columns: list[int]) -> list[int]:
+    return [i for i in value_columns if any(is_number(r.cell(i)) for r in rows)][:_MOST_COLUMNS]
+
+
+def _last_digit(cell: str) -> float:
+    """What the last printed digit is worth: 0.01 for 11.25."""
+    decimals = re.search(r"[.,](\d+)\D*$", cell)
+    return 10.0 ** -len(decimals[1]) if decimals else 1.0
+
+
+def _labelled_totals(frame: pl.DataFrame, value_columns: list[int]) -> list[int]:
+    """Rows labelled as totals that are the sum of the table, or of their part of it."""
+    ends = rows_of(frame.head(END_ROWS)) + rows_of(frame.tail(END_ROWS))
+    is_total = re.compile(_TOTAL_LABEL).search
+    found = [(row, str(i)) for row in ends for i, cell in enumerate(row.cells) if is_total(cell)]
+    if not found or not value_columns:
+        return []
+    labels = []
+    for key in sorted({key for _, key in found}):
+        texts = frame[key].unique()
+        named = pl.col(key).is_in(texts.filter(texts.str.contains(_TOTAL_LABEL)).implode())
+        labels.append(pl.when(named).then(key))
+    table = frame.with_columns(label=pl.coalesce(labels), terms=0)
+    named, value = pl.col("label").is_not_null(), pl.col("value")
+    # A total may cover all rows, those above or below it, or those that share a cell with it.
+    parts: list[pl.Expr | str | None] = [
+        None,
+        named.cum_sum() - named,
+        named.cum_sum(),
+        *frame.columns[1:4],
+    ]
+    for part, i in product(parts, _filled([row for row, _ in found], value_columns)):
+        total, count = value.filter(~named).sum(), value.filter(~named).count()
+        if part is not None:
+            total, count = total.over(part), count.over(part)
+        # Rounding errors grow as the root of the number of terms. Allow twice their sd.
+        digit = min(_last_digit(row.cell(i)) for row in ends)
+        rounding = pl.min_horizontal(0.6 * digit * count.sqrt(), 0.01 * value.abs())
+        # A sum of 0 is no better evidence than a sum of one term.
+        terms = pl.when((total - value).abs() <= rounding + 1e-9).then(
+            pl.when(value != 0).then(count).otherwise(1)
         )
+        table = table.with_columns(value=pl.Series(loose_numbers(frame[str(i)]), nan_to_null=True))
+        table = table.with_columns(terms=pl.max_horizontal("terms", terms))
+        if (table.filter(named)["terms"] > 1).all():
+            break
+    # If some rows with a label are no sums, then it is a category, such as a total hip operation.
+    rows = table.filter(named).filter(pl.col("terms").min().over("label") > 0)
+    return rows[LINE].to_list() if (rows["terms"] > 1).any() else []
 
 
-def _summarises(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row with a summary's label is one: "Max" may be a pupil, "N" a direction."""
-    index, label = _label(row)
-    if label and (index in layout.valued or re.match(_TOTAL, label) or label[-1] in ":="):
-        return True
-    if label.lower() in ("mean", "average", "avg", "median", "sum", "overall", "variance"):
-        return frame.height > 6 or _matches_statistic(frame, row, layout)
-    return _matches_statistic(frame, row, layout)
+def _statistics_at_foot(frame: pl.DataFrame, value_columns: list[int]) -> list[int]:
+    """The last rows, from the first of them that is the statistic which its label names."""
+    tail = rows_of(frame.tail(END_ROWS))
+    labels = [label_of(row) for row in tail]
+    start = len(tail)
+    for index in range(len(tail) - 1, 1, -1):
+        row, label, count = tail[index], labels[index], len(tail) - index
+        named = [f for name, f in _STATISTICS.items() if re.search(rf"(?i)\b({name})\b", label)]
+        apart = row.is_apart_from(tail[index - 1])
+        if apart and not label and not row.cell(0):
+            named = [np.sum, np.mean]
+        # A label that other rows have too is a category.
+        if not named or (label and labels.count(label) > 1):
+            break
+        for i in _filled([row], value_columns):
+            values = loose_numbers(frame[str(i)])
+            data = values[:-count][~np.isnan(values[:-count])]
+            results = [statistic(data) for statistic in named if len(data) > 1]
+            tolerance = _last_digit(row.cell(i)) / 2
+            if any(np.isclose(each, values[-count], 1e-9, tolerance).any() for each in results):
+                alone = count == 1 and not apart and _WEAK_LABEL.fullmatch(label)
+                start = start if alone else index
+    if start == len(tail) > _FEWEST_TERMS and _is_sum_of_many(frame, tail[-1], value_columns):
+        start -= 1
+    return [row.line for row in tail[start:]]
 
 
-def _matches_statistic(frame: pl.DataFrame, row: Row, layout: Layout) -> bool:
-    """Whether a row's first number is a statistic of the data above it, as far as it is printed."""
-    index = next((i for i in layout.valued if is_number(row.cell(i))), None)
-    if index is None:
-        return False
-    label = frame[str(_label(row)[0])].cast(pl.String).str.strip_chars()
-    summaries = label.str.contains(f"(?i)^({_SUMMARY.pattern})$|{_MENTION}").fill_null(False)
-    summaries |= frame[LINE] >= row.line
-    values = loose_numbers(frame.filter(~summaries)[str(index)])
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
-        return False
-    with np.errstate(all="ignore"):
-        sd = values.std(ddof=1)
-        statistics = [values.sum(), values.mean(), np.median(values), values.min(), values.max()]
-        statistics += [len(values), sd, sd**2, sd / len(values) ** 0.5, np.ptp(values)]
-        decimals = re.search(r"[.,](\d+)$", row.cell(index))
-        step = 10.0 ** -len(decimals[1]) if decimals else 0
-        value = loose_numbers(pl.Series([row.cell(index)]))
-        return bool(np.isclose(statistics, value, rtol=1e-9, atol=step / 2).any())
-
-
-def _adds_up(frame: pl.DataFrame, tail: Sequence[Row], layout: Layout) -> bool:
-    """Whether the last row has no label, and each of its numbers is the sum of its column."""
-    last = tail[-1]
-    columns = [str(i) for i, cell in enumerate(last.cells) if cell]
-    if not columns or not all(map(is_number, last.filled)):
-        return False
-    for key in columns:
-        recent = loose_numbers(frame[key].tail(ENDS))
-        if (np.abs(recent[:-1]) > recent[-1] / 2).any():
+def _is_sum_of_many(frame: pl.DataFrame, last: Row, value_columns: list[int]) -> bool:
+    """Whether each number in the last row, whatever its label, is the sum of many above it."""
+    columns = [frame[str(i)] for i in _filled([last], value_columns)]
+    for cells in columns:
+        # A first look at the last rows spares a large file the work.
+        *recent, value = loose_numbers(cells.tail(END_ROWS))
+        if (np.abs(recent) > value / 2).any():
             return False
-        values = loose_numbers(frame[key])
-        with np.errstate(all="ignore"):
-            if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9, atol=0):
-                return False
-        # A few counts add up by chance.
-        if (values[:-1] > 0).sum() < 8:
+        terms = loose_numbers(cells)[:-1]
+        if (terms > 0).sum() < _FEWEST_TERMS or not np.isclose(np.nansum(terms), value, 1e-9, 0):
             return False
-    return True
+    return bool(columns)

@@ -1,64 +1,70 @@
 """Workbooks: xlsx, xls and ods."""
 
+import datetime
 import io
-import re
 import subprocess
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO
+from typing import Any
 from xml.parsers import expat
 
-import fastexcel
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import limits
 from samplebook.reading.body import sheet_of
-from samplebook.reading.grid import LINE, Sheet, rows_of
-from samplebook.reading.headings import HEAD
-from samplebook.reading.layout import find_layout
-from samplebook.reading.numbers import numeric_share
+from samplebook.reading.grid import LINE, Row, Sheet, counted
+from samplebook.reading.kinds import numeric_share
+from samplebook.reading.layout import HEAD_ROWS, find_layout
 from samplebook.reading.options import Options
+from samplebook.reading.outline import Outline, outlines
 from samplebook.reading.table import chosen, matching
 
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})[^<>]*(?<!/)>"""
-)
-_OPEN = "import sys, fastexcel; fastexcel.read_excel(sys.stdin.buffer.read())"
-_BROKEN = (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, RuntimeError, OSError)
+_OPEN = "import sys, io, python_calamine as c; c.load_workbook(io.BytesIO(sys.stdin.buffer.read()))"
+_DAMAGED = (CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError)
+_ENOUGH_NUMBERS = 20  # A cover sheet holds a few numbers too.
 
 
 def read_workbook(data: bytes, options: Options) -> Sheet:
     """The sheet that is named, or the one that has the wanted columns, or the first with data."""
     try:
-        if data.startswith(b"PK"):
-            _check_archive(zipfile.ZipFile(io.BytesIO(data)))
-        else:
+        if not data.startswith(b"PK"):
             # A damaged xls file can abort the process that opens it, so another one goes first.
             trial = [sys.executable, "-P", "-c", _OPEN]
             subprocess.run(trial, input=data, capture_output=True, check=True)
-        book = fastexcel.read_excel(data)
-        if options.sheet is not None:
-            return _sheet(book, chosen("sheet", options.sheet, book.sheet_names), options)
-        return _best_sheet(book, options)
+        outline = outlines(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if options.sheet is None:
+            return _best_sheet(book, outline, options)
+        name = chosen("sheet", options.sheet, book.sheet_names)
+        return _sheet(book, name, outline[name], options)
     except InputError:
         raise
-    except (fastexcel.FastExcelError, subprocess.CalledProcessError, ValueError, *_BROKEN):
+    except (
+        *_DAMAGED,
+        subprocess.CalledProcessError,
+        KeyError,
+        ValueError,
+        RuntimeError,
+        SyntaxError,
+    ):
         raise InputError(
             "The file is damaged, locked with a password, or not a workbook. "
             "Open it and save it as xlsx or CSV."
         ) from None
 
 
-def _best_sheet(book: fastexcel.ExcelReader, options: Options) -> Sheet:
+def _best_sheet(book: CalamineWorkbook, outline: dict[str, Outline], options: Options) -> Sheet:
     sheets: dict[str, Sheet] = {}
     faults = []
-    for name in book.sheet_names:
+    for each in book.sheets_metadata:
         try:
-            if book.load_sheet(name, n_rows=0).visible == "visible":
-                sheets[name] = _sheet(book, name, options)
+            if each.visible == SheetVisibleEnum.Visible:
+                sheets[each.name] = _sheet(book, each.name, outline[each.name], options)
         except InputError as fault:
             faults.append(fault)
     if not sheets:
@@ -79,89 +85,71 @@ def _best_sheet(book: fastexcel.ExcelReader, options: Options) -> Sheet:
         name: sum(len(cells) * numeric_share(cells, options) for cells in sheet.columns.values())
         for name, sheet in sheets.items()
     }
-    # A cover sheet holds a few numbers too.
-    return sheets[next(name for name in sheets if sizes[name] >= min(max(sizes.values()) / 4, 20))]
+    enough = min(max(sizes.values()) / 4, _ENOUGH_NUMBERS)
+    return next(sheets[name] for name in sheets if sizes[name] >= enough)
 
 
-def _sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Sheet:
-    text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    exact = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    limits.check_shape(*text.shape)
-    columns = []
-    for index, (cells, numbers) in enumerate(zip(text, exact, strict=True)):
-        # As text, numbers come rounded to nine decimals.
-        rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-        cells = numbers.cast(pl.String).zip_with(rounded, cells).str.strip_chars()
-        cells = cells.str.strip_suffix(" 00:00:00").replace("", None)
-        columns.append(cells.alias(str(index)))
-    frame = pl.DataFrame([cells for cells in columns if cells.count()])
-    if frame.is_empty():
+def _sheet(book: CalamineWorkbook, name: str, outline: Outline, options: Options) -> Sheet:
+    stored = book.get_sheet_by_name(name, load_merged_cells=outline.merged is None)
+    rows: list[list[Any]] = stored.to_python(False, preserve_errors=True, empty_as_none=True)
+    used = [i for i in range(len(rows[0]) if rows else 0) if any(_text(row[i]) for row in rows)]
+    if not used:
         raise InputError(f"The sheet '{name}' holds no data.")
-    frame.columns = [str(index) for index in range(frame.width)]
-    frame = frame.with_row_index(LINE, offset=1)
-    filled = frame.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
-    layout = find_layout(rows_of(filled.head(HEAD)), options)
+    limits.check_shape(len(rows), len(used))
+    filled = [line for line, row in enumerate(rows, 1) if row.count(None) < len(row)]
+    head = [Row(line, [_text(rows[line - 1][i]) for i in used]) for line in filled[:HEAD_ROWS]]
+    layout = find_layout(head, options)
+    merged = stored.merged_cell_ranges if outline.merged is None else outline.merged
+    for (top, column), (bottom, _) in merged:
+        # A merged label covers its rows. A merged number that ends them is one result, not many.
+        for row in rows[top + 1 : bottom + 1] if layout.first <= top + 1 <= len(rows) else ():
+            beside = row[column + 1 :] if isinstance(rows[top][column], float | int) else row
+            if beside.count(None) < len(beside):
+                row[column] = rows[top][column]
+    data = rows[layout.first - 1 :]
+    columns = [_column([row[i] for row in data]).alias(str(at)) for at, i in enumerate(used)]
+    frame = pl.DataFrame(columns).with_row_index(LINE, offset=layout.first)
     count = len(book.sheet_names)
     form = f"a workbook (the sheet “{name}”, of {count})" if count > 1 else "a workbook"
-    sheet = sheet_of(frame.filter(pl.col(LINE) >= layout.first), layout, options, form, "row")
-    return replace(sheet, decimal=".")
-
-
-def _check_archive(archive: zipfile.ZipFile) -> None:
-    """The workbook library fills the whole rectangle up to the farthest cell, so measure it."""
-    parts = archive.infolist()
-    limits.check(sum(part.file_size for part in parts), limits.WORKBOOK_BYTES, "bytes unpacked")
-    names = {part.filename.lower() for part in parts}
-    if not names & {"xl/workbook.xml", "content.xml"}:
-        raise InputError(
-            "The file is a zip archive or a document, not an xlsx or ods workbook. "
-            "Unpack it, or export its table as CSV."
+    sheet = sheet_of(frame, layout, options, form)
+    if hidden := sheet.lines.filter(sheet.lines.is_in(outline.hidden)).n_unique():
+        notice = (
+            f"The data include {counted(hidden, 'row')} that the sheet hides or filters out. To "
+            "leave such rows out, copy the visible ones to a new sheet, or set the option lines."
         )
-    for part in parts:
-        with archive.open(part) as stream:
-            if part.filename.lower() == "content.xml":
-                _OdsExtent().check(stream)
-            else:
-                _check_xlsx(stream)
+        return replace(sheet, notices=(*sheet.notices, notice))
+    return sheet
 
 
-def _check_xlsx(stream: IO[bytes]) -> None:
-    rows = columns = 0
-    carried = b""
-    while chunk := stream.read(1 << 20):
-        if cells := _FILLED_CELL.findall(carried + chunk):
-            letters, numbers = zip(*cells, strict=True)
-            rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(_column_number, set(letters)))
-            limits.check(rows * columns, limits.WORKBOOK_CELLS, "cells up to a sheet's last")
-        carried = chunk[-500:]
+def _column(cells: Sequence[Any]) -> pl.Series:
+    """Numbers as they are stored, and any other column as text."""
+    types = set(map(type, cells))
+    if types <= {float, int, type(None)}:
+        return pl.Series(cells, dtype=pl.Float64)
+    # A format such as mm:ss stores a duration as a time just after midnight.
+    if datetime.time in types and not any(isinstance(c, datetime.time) and c.hour for c in cells):
+        cells = [_since_midnight(c) if isinstance(c, datetime.time) else c for c in cells]
+    durations = [cell for cell in cells if isinstance(cell, datetime.timedelta)]
+    if durations and not any(d.total_seconds() % 60 for d in durations):
+        hour = datetime.timedelta(hours=1)
+        cells = [f"{c / hour!r} h" if isinstance(c, datetime.timedelta) else c for c in cells]
+    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
+def _since_midnight(time: datetime.time) -> datetime.timedelta:
+    return datetime.datetime.combine(datetime.date.min, time) - datetime.datetime.min
 
 
-class _OdsExtent:
-    """Counts the cells of an ods file, in which one element may stand for a million."""
-
-    def __init__(self) -> None:
-        self.earlier = self.row = self.column = self.rows = self.columns = 0
-
-    def check(self, stream: IO[bytes]) -> None:
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = self._start
-        parser.ParseFile(stream)
-
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "table:table":
-            self.earlier += self.rows * self.columns
-            self.row = self.rows = self.columns = 0
-        elif tag == "table:table-row":
-            self.row += int(attributes.get("table:number-rows-repeated", 1))
-            self.column = 0
-        elif tag.endswith("table-cell"):
-            self.column += int(attributes.get("table:number-columns-repeated", 1))
-            if any(name.startswith("office:") for name in attributes):
-                self.rows, self.columns = self.row, max(self.columns, self.column)
-                cells = self.earlier + self.rows * self.columns
-                limits.check(cells, limits.WORKBOOK_CELLS, "cells up to a sheet's last")
+def _text(cell: Any) -> str:
+    match cell:
+        case str():
+            return cell.strip()
+        case None:
+            return ""
+        case bool():
+            return str(cell).lower()
+        case CellError():
+            return "#N/A"
+        case datetime.timedelta():
+            return f"{cell.total_seconds()!r} s"
+    return str(cell).removesuffix(".0")

@@ -1,6 +1,6 @@
 import io
 import zipfile
-from datetime import date
+from datetime import date, time, timedelta
 from string import ascii_uppercase
 
 import pytest
@@ -33,6 +33,11 @@ def _zipped(parts):
 def _xlsx_cell(place, value):
     if isinstance(value, date):
         return f'<c r="{place}" s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
+    if isinstance(value, timedelta):
+        return f'<c r="{place}" s="2"><v>{value / timedelta(days=1)}</v></c>'
+    if isinstance(value, time):
+        seconds = 3600 * value.hour + 60 * value.minute + value.second
+        return f'<c r="{place}" s="3"><v>{seconds / 86_400}</v></c>'
     if not isinstance(value, str):
         return f'<c r="{place}"><v>{value!r}</v></c>'
     if value.startswith("#"):
@@ -44,7 +49,7 @@ def _xlsx_cell(place, value):
 def xlsx():
     """Writes the smallest valid workbook from rows by sheet, and `extra` XML below the rows."""
 
-    def write(sheets, extra=""):
+    def write(sheets, extra="", hidden=(), merged=()):
         kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
         parts, listed, links = {}, "", ""
         for number, (name, rows) in enumerate(sheets.items(), 1):
@@ -52,7 +57,7 @@ def xlsx():
             links += f'<Relationship Id="r{number}" Type="{kind}/worksheet" '
             links += f'Target="worksheets/sheet{number}.xml"/>'
             cells = "".join(
-                f'<row r="{r}">'
+                f'<row r="{r}" hidden="{int((name, r) in hidden)}">'
                 + "".join(
                     _xlsx_cell(f"{letter}{r}", value)
                     for letter, value in zip(ascii_uppercase, row, strict=False)
@@ -61,7 +66,9 @@ def xlsx():
                 + "</row>"
                 for r, row in enumerate(rows, 1)
             )
-            sheet = f"<worksheet><sheetData>{cells}{extra}</sheetData></worksheet>"
+            merges = "".join(f'<mergeCell ref="{area}"/>' for area in merged)
+            sheet = f"<worksheet><sheetData>{cells}{extra}</sheetData>"
+            sheet += f"<mergeCells>{merges}</mergeCells></worksheet>"
             parts[f"xl/worksheets/sheet{number}.xml"] = sheet
         book = f'<Relationship Id="r1" Type="{kind}/officeDocument" Target="xl/workbook.xml"/>'
         return _zipped(
@@ -72,7 +79,7 @@ def xlsx():
                 "</workbook>",
                 "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
                 "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/>'
-                "</cellXfs></styleSheet>",
+                '<xf numFmtId="46"/><xf numFmtId="45"/></cellXfs></styleSheet>',
             }
         )
 
@@ -83,13 +90,13 @@ def xlsx():
 def ods():
     """Writes an ods file with a column x over one number, repeated down and across."""
 
-    def write(value, rows, columns):
+    def write(value, rows, columns, extra=""):
         content = f"""<office:document-content><office:body><office:spreadsheet>
         <table:table table:name="One"><table:table-row><table:table-cell office:value-type="string"
         ><text:p>x</text:p></table:table-cell></table:table-row><table:table-row
         table:number-rows-repeated="{rows}"><table:table-cell office:value-type="float"
         office:value="{value}" table:number-columns-repeated="{columns}"/></table:table-row
-        ><table:table-row table:number-rows-repeated="1048000"><table:table-cell
+        >{extra}<table:table-row table:number-rows-repeated="1048000"><table:table-cell
         table:number-columns-repeated="1024"/></table:table-row></table:table>
         </office:spreadsheet></office:body></office:document-content>"""
         return _zipped(

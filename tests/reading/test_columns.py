@@ -37,6 +37,15 @@ def column(*cells):
         (["1.5 kg", "2kg", "0"], [1.5, 2, 0], "kg"),
         (["156.12K", "1.1M", "900"], [156120, 1.1e6, 900], ""),
         (["1.5*", "2#", "3[1]", "4 (p)"], [1.5, 2, 3, 4], ""),
+        (["500K", "2M", "75K"], [5e5, 2e6, 75e3], ""),
+        (["$2B", "$500M"], [2e9, 5e8], "$"),
+        (["1.5B", "700M"], [1.5e9, 7e8], ""),
+        (["20C", "21C"], [20, 21], "C"),
+        (["1:23.5", "58.25", "2:00", "1:02:03.5", "NA"], [83.5, 58.25, 120, 3723.5, nan], "s"),
+        (["1:23,5", "0:59,0"], [83.5, 59], "s"),
+        (["7:30:00", "36:00:00"], [27_000, 129_600], "s"),
+        (["1", "No Data", "NOT AVAILABLE", "no_value", "(not recorded)"], [1, *[nan] * 4], ""),
+        (["Unknown", "not applicable", "Missing data", "NoData", "1"], [*[nan] * 4, 1], ""),
         (["1", "n/a", "NaN", ".", "...", "***", "-", "#N/A", ""], [1, *[nan] * 8], ""),
         ([str(2**60), "1" + "0" * 30], [2**60, 1e30], ""),
     ],
@@ -54,9 +63,12 @@ def test_spellings(opened, cells, values, units):
         (["12.5", "13,1", "n/a", "<0.1", "l2.0"], "Line 5 has '<0.1'"),
         (["1,234", "2,345"], "decimal:comma"),
         (["1.234", "2.345", "3.456", "2,5"], "decimal:point"),
-        (["1", "10²", "3"], "Line 3"),
-        (["1", "1,23,4", "3"], "Line 3"),
-        (["1", "5-7", "3"], "Line 3"),
+        (["1", "10²", "3"], "Line 3 has '10²'.*not a number"),
+        (["1", "1,23,4", "3"], "Line 3 has '1,23,4'.*not a number"),
+        (["1", "5-7", "3"], "Line 3 has '5-7'.*not a number"),
+        (["1.5 kg", "2.5 kg", "3 kg", "4 kg", "oops", "5 kg"], "Line 6 has 'oops'"),
+        ([*"1234512345123451234", "refused", "5"], "Line 21 has 'refused'"),
+        (["1:23.5", "fell", "1:30.0"], "Line 3 has 'fell'.*not a duration"),
         (["1 kg", "2 lb", "3 kg"], "Line 3.*are in kg"),
         (["5%", "0.06", "7%"], "Line 3.*are in %"),
         (["1", "-inf", "3"], "Line 3.*infinite"),
@@ -71,6 +83,49 @@ def test_odd_cells_are_named(opened, cells, message):
     assert not isinstance(caught.value, NotNumeric)
 
 
+@pytest.mark.parametrize("limit", ["<0.1", "< 5", ">1000", "≤0,5", "<LOD", "not detected"])
+def test_a_limit_is_refused_without_advice_to_drop_it(opened, limit):
+    with pytest.raises(InputError, match=r"Line 3 .* bias") as caught:
+        opened(column("1", limit, limit, limit, "2")).numbers("x")
+    assert "missing" not in str(caught.value)
+    assert not isinstance(caught.value, NotNumeric)
+
+
+@pytest.mark.parametrize("repeats", [1, 8])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "7B,8B,9B,7K",
+        "7B,8B,9B",
+        "12,12B,14,14A",
+        "31K,31M,32B,32T",
+        "1D3,2D4,1D5",
+        "1A,2A,3B",
+        "5 mg,10 mg,placebo",
+        "placebo,5 mg,10 mg",
+        "control,1 h,2 h,24 h",
+        "1st,2nd,3rd",
+        "<18,18-24,25-34,65+",
+    ],
+)
+def test_labels_that_look_like_numbers(opened, labels, repeats):
+    cells = labels.split(",") * repeats
+    table = opened("g,x\n" + "".join(f"{cell},{i * i}.5\n" for i, cell in enumerate(cells)))
+    with pytest.raises(NotNumeric):
+        table.numbers("g")
+    assert table.labels("g").levels == tuple(labels.split(","))
+    assert table.default_columns() == ["x"]
+    assert len(table.numbers("x").values) == len(cells)
+
+
+@pytest.mark.parametrize("labels", ["placebo,5,10", "0,1,2,3+", "500 mg,1 g,2 g"])
+def test_repeated_levels_of_mixed_kinds_are_labels(opened, labels):
+    table = opened(column(*labels.split(",") * 6))
+    with pytest.raises(NotNumeric):
+        table.numbers("x")
+    assert table.labels("x").levels == tuple(labels.split(","))
+
+
 def test_decimal_mark_comes_from_the_option_or_other_columns(opened):
     assert opened(column("1,234"), decimal="comma").numbers("x").values[0] == 1.234
     assert opened(column("1,234"), decimal="point").numbers("x").values[0] == 1234
@@ -83,7 +138,9 @@ def test_missing_option(opened):
     text = column("1", "-999.0", "absent", "2")
     found = opened(text, missing=["absent", "-999"]).numbers("x")
     assert_array_equal(found.values, [1, nan, nan, 2])
-    assert "missing: -999" in opened(text, missing="absent").numbers("x").account[0]
+    assert_array_equal(opened(text, missing="absent").numbers("x").values, [1, -999, nan, 2])
+    commas = opened(column("1,5", "-99,9", "2"), missing="-99,9")
+    assert_array_equal(commas.numbers("x").values, [1.5, nan, 2])
 
 
 def test_labels(opened):
@@ -169,10 +226,13 @@ def test_note(opened, tmp_path):
         ("titel: x", "data.yml.*Did you mean 'title'"),
         ("title: a: b", "data.yml.*Line 1"),
         ("title: [a]", "data.yml.*title"),
-        ("- a", "data.yml"),
+        ("- a", "data.yml.*lines such as"),
         ("decimal: dot", "point, comma"),
         ("lines: 5", "5-120"),
-        ("encoding: klingon", "klingon"),
+        *[
+            (f"encoding: {name}", f"no text encoding '{name}'")
+            for name in ("klingon", "idna", "punycode", "base64", "rot13", "undefined")
+        ],
     ],
 )
 def test_bad_note(opened, note, message):

@@ -4,8 +4,9 @@ import gzip
 import io
 import json
 import pickle
-from datetime import date
+from datetime import date, time, timedelta
 from math import nan
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -13,7 +14,7 @@ import xlwt
 from numpy.testing import assert_array_equal
 
 from samplebook.analyses.errors import InputError
-from samplebook.reading import NotNumeric
+from samplebook.reading import NotNumeric, read
 
 
 def test_workbook_with_titles_dates_errors_and_a_total(opened, xlsx):
@@ -54,6 +55,70 @@ def test_ods(opened, ods):
     assert_array_equal(opened(ods(2.5, rows=3, columns=1)).numbers("x").values, [2.5] * 3)
 
 
+@pytest.mark.parametrize("error", ["#SPILL!", "#CALC!", "#FIELD!", "#DIV/0!"])
+def test_error_cells_are_missing_even_in_a_single_column(opened, xlsx, error):
+    table = opened(xlsx({"One": [["x"], [error], [1.5], [None], [2], [error]]}))
+    assert_array_equal(table.numbers("x").values, [nan, 1.5, nan, 2, nan])
+
+
+@pytest.mark.parametrize(("first", "second"), [("low", "high"), (2020, 2021)])
+def test_a_merged_label_covers_its_rows(opened, xlsx, first, second):
+    rows = [["g", "x", "mean"], [first, 1, 3], [None, 2], [None, 6], [second, 4, 4.5], [None, 5]]
+    table = opened(xlsx({"One": rows}, merged=["A2:A4", "A5:A6", "C2:C4", "C5:C6"]))
+    assert table.labels("g").levels == (str(first), str(second))
+    assert_array_equal(table.labels("g").codes, [0, 0, 0, 1, 1])
+    assert_array_equal(table.numbers("mean").values, [3, nan, nan, 4.5, nan])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "units"),
+    [
+        ([timedelta(hours=37.5), timedelta(minutes=45)], [37.5, 0.75], "h"),
+        ([timedelta(seconds=83.5), timedelta(hours=25)], [83.5, 90_000], "s"),
+        ([time(0, 1, 23), time(0, 59, 1)], [83, 3541], "s"),
+    ],
+)
+def test_workbook_durations(opened, xlsx, cells, values, units):
+    found = opened(xlsx({"One": [["x"], *([cell] for cell in cells)]})).numbers("x")
+    assert (list(found.values), found.units) == (values, units)
+
+
+def test_hidden_rows_are_read_and_told(opened, xlsx):
+    rows = [["x"], [1], [5], [2], [7]]
+    book = xlsx({"A": rows, "B": rows}, hidden=[("B", 3), ("B", 4)])
+    assert opened(book, sheet="A").notices == ()
+    table = opened(book, sheet="B")
+    assert_array_equal(table.numbers("x").values, [1, 5, 2, 7])
+    [notice] = table.notices
+    assert "2 rows that the sheet hides" in notice
+
+
+def test_ods_with_merged_and_filtered_rows(opened, ods):
+    number = '<table:table-cell office:value-type="float" office:value="{}"{}/>'.format
+    merged = number(7, ' table:number-rows-spanned="2"')
+    extra = f"<table:table-row>{merged}{number(3, '')}</table:table-row>"
+    extra += '<table:table-row table:visibility="filter"><table:covered-table-cell/>'
+    extra += f"{number(4, '')}</table:table-row>"
+    table = opened(ods(2.5, rows=2, columns=2, extra=extra), header=1)
+    assert_array_equal(table.numbers("x").values, [2.5, 2.5, 7, 7])
+    assert "1 row that the sheet hides" in table.notices[0]
+
+
+def test_a_stray_cell_far_from_the_table_is_refused(opened, xlsx):
+    stray = '<row r="1000000"><c r="S1000000"><v>2</v></c></row>'
+    with pytest.raises(InputError, match=r"row 1,000,000 and column 19.*stray"):
+        opened(xlsx({"One": [["x"], [1], [2], [3], [4], [5]]}, stray))
+
+
+@pytest.mark.parametrize("file", ["period", "decimal256", "offset"])
+def test_parquet_with_a_column_that_polars_cannot_read(file, capfd):
+    """pyarrow wrote these: x, and beside it pandas' months, decimal256(50, 2) or +05:30 times."""
+    table = read(Path(__file__).with_name("files") / f"{file}.parquet")
+    assert_array_equal(table.numbers("x").values, [1.5, 2.5, 4])
+    assert table.default_columns() == ["x"]
+    assert capfd.readouterr().err == ""
+
+
 RECORDS = [{"g": "a", "x": 1}, {"g": "b", "x": None}, {"g": "c", "x": 2.5}]
 
 
@@ -89,9 +154,11 @@ def test_json_decimals_after_many_whole_numbers(opened):
 def test_parquet(opened):
     data = io.BytesIO()
     columns = {"x": [1.5, None], "n": [1, 2**60 + 1], "ok": [True, False], "list": [[1], [2]]}
+    columns["wait"] = [timedelta(seconds=1.5), timedelta(hours=1)]
     pl.DataFrame(columns).write_parquet(data)
     table = opened(data.getvalue())
     assert_array_equal(table.numbers("x").values, [1.5, nan])
+    assert (list(table.numbers("wait").values), table.numbers("wait").units) == ([1.5, 3600], "s")
     assert table.labels("ok").levels == ("true", "false")
     with pytest.raises(NotNumeric):
         table.numbers("ok")
@@ -129,6 +196,8 @@ def test_an_old_excel_workbook(opened):
     for row, cells in enumerate([["Weights"], [], ["g", "x"], ["a", 1.5], ["b", "n/a"], ["c", 30]]):
         for column, cell in enumerate(cells):
             sheet.write(row, column, cell)
+    sheet.row(3).hidden = True
     book.save(stream)
     table = opened(stream.getvalue(), "old.xls", wanted=["x"])
     assert_array_equal(table.numbers("x").values, [1.5, float("nan"), 30])
+    assert "1 row that the sheet hides" in table.notices[0]

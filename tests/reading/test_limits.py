@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from samplebook.reading import limits
+from samplebook.reading import limits, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
 
@@ -78,3 +79,17 @@ def test_an_endless_pipe_is_refused():
     with Path("/dev/zero").open("rb") as endless:
         done = subprocess.run(command, stdin=endless, capture_output=True, text=True)
     assert f"limit of {limits.STREAM_BYTES:,} bytes from a pipe" in done.stdout, done.stderr
+
+
+def test_time_grows_in_step_with_the_columns(tmp_path):
+    def seconds(width):
+        path = tmp_path / f"{width}.csv"
+        rows = [",".join(f"{(i * row) % 97}.5" for i in range(width)) for row in range(1, 8)]
+        path.write_text("\n".join([",".join(f"c{i}" for i in range(width)), *rows]))
+        start = time.process_time()
+        table = read(path)
+        assert len([table.numbers(name) for name in table.default_columns()]) == width
+        return time.process_time() - start
+
+    # Ten times the columns would take a hundred times as long if time grew as their square.
+    assert seconds(8000) < 25 * seconds(800)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from math import nan
 
 import numpy as np
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -44,7 +44,7 @@ awkward = st.text("ab1 =+-@'\",;#\n\t{[<.é体", max_size=6)
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     above=st.sampled_from([[], [["A report, 2020"]], [["Trial 7"], []], [["# by", "us"]]]),
-    below=st.sampled_from([[], [[]], [["Total", "1"]], [[], ["Source: a survey of 20"]]]),
+    below=st.sampled_from([[], [[]], [["Total", None]], [[], ["Source: a survey of 20"]]]),
     marker=st.sampled_from(["", "NA", "-", "..."]),
     order=st.sampled_from([1, -1]),
 )
@@ -53,6 +53,9 @@ def test_saved_any_way(
 ):
     cells = [marker if np.isnan(x) else SPELLINGS[spelling](x) for x in values]
     rows = [["site", "net mass"], *([f"plot {i % 2}", cell] for i, cell in enumerate(cells))]
+    if below == [["Total", None]]:
+        assume(abs(np.nansum(values)) > 0.005)
+        below = [["Total", SPELLINGS[spelling](np.nansum(values))]]
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting)
     writer.writerows([*above, *(row[::order] for row in rows + below)])
@@ -121,9 +124,15 @@ PIECES = [*'\n\n\n,,;\t "#-[]{}:', "  ", "1", "2.5", "1,234", "x", "kg", "NA", "
 @settings(seeded, max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_is_read_or_refused(opened, text):
-    with suppress(InputError):
+    try:
         table = opened(text)
-        assert len({len(table.labels(name).codes) for name in table.names}) == 1
-        for name in table.default_columns():
-            table.sorted_by_other(name)
-            assert not np.isinf(table.numbers(name).values).any()
+    except InputError:
+        return
+    rows = len(table.sheet.lines)
+    assert rows > 0
+    for name in table.names:
+        assert len(table.labels(name).codes) == rows
+        with suppress(InputError):
+            values = table.numbers(name).values
+            assert len(values) == rows
+            assert np.isfinite(np.nanmax(np.abs(values)))

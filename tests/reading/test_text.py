@@ -4,6 +4,7 @@ import io
 import sys
 from math import nan
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -53,6 +54,10 @@ KINDS = {
     "no units": "y,x\n-,-\n1,1.5\n4,2.25\n2,30\n",
     "index name": "Price,y,x\nDate,,\n2020-01-01,1,1.5\n2020-01-02,1,2.25\n2020-01-03,2,30\n",
     "flags": "a,b\tx\nc,d\t1.5 p\nc,e\t2.25 b\nc,f\t30 \n",
+    "an address": "Acme Labs,High Street\nSpringfield,62704\ng,x\na,1.5\nb,2.25\nc,30\n",
+    "a street and a postcode": "Us,Lab\n12,High St\nYork,62704\n\nx,g\n1.5,a\n2.25,b\n30,c\n",
+    "a postcode over one column": "Dept of Statistics\nPittsburgh\n15213\n\nx\n1.5\n2.25\n30\n",
+    "an address over spaces": "Ask Jo\nPittsburgh PA\nUSA 15213\n\ng x\na 1.5\nb 2.25\nc 30\n",
     "total on the right": "x,g\n1.5,a\n2.25,b\n30,c\n33.75,Total\n",
     "total as a remark": "x,note\n1.5,\n2.25,total\n30,\n",
     "blank columns": ",,g,x,\n,,a,1.5,\n,,b,2.25,\n,,c,30,\n,,,,\n",
@@ -145,7 +150,10 @@ def test_names(opened, text, names):
         ("g,x\na,NA\nb,1\nc,2\n", [nan, 1, 2]),
         ("g,x\na,\nb,1\nc,\n", [nan, 1, nan]),
         ('x\n1\n""\n2\n', [1, nan, 2]),
-        ("x\n1\n\n2\n  \n3\n", [1, 2, 3]),
+        ("x\n\n1\n\n2\n4\n  \n\n3\n\n\nSource: us\n", [1, nan, 2, 4, nan, nan, 3]),
+        ("x\n1\n\n2\n  \n3\n", [1, nan, 2, nan, 3]),
+        ("x\n\n1\n\n2\n\n4\n\n3\n", [1, 2, 4, 3]),
+        ("x\n1\n#SPILL!\n#WERT!\n2\n", [1, nan, nan, 2]),
         ("x\n1\n#DIV/0!\n---\n2\n#N/A\n", [1, nan, nan, 2, nan]),
     ],
 )
@@ -158,6 +166,62 @@ def test_units_row(opened, row):
     table = opened(f"g,x\n{row}\na,1\nb,2\n")
     assert (table.numbers("x").units, list(table.numbers("x").values)) == ("kg", [1, 2])
     assert "Line 2 was left out: units." in table.account
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Data from Jo Smith\nDepartment of Statistics\nPittsburgh, PA 15213\n",
+        "Please write to us at\n12 High Street\nSpringfield IL 62704\n",
+        "Jo Smith, Statistics, CMU\nPittsburgh, PA, 15213\n",
+        "Institut für Physik\nHauptstraße 5\n69117 Heidelberg\n",
+        "Supplied by Jo\nSpringfield\n62704\n",
+    ],
+)
+@pytest.mark.parametrize("separator", [" ", "   ", ",", "\t"])
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("header", [True, False])
+def test_an_address_above_the_table(opened, prose, separator, width, header):
+    values = np.arange(6 * width).reshape(6, width) * 7 % 11 + 0.25
+    rows = [["a", "b", "c"][:width], *values] if header else values
+    table = opened(prose + "\n" + "".join(separator.join(map(str, row)) + "\n" for row in rows))
+    assert_array_equal(np.column_stack([table.numbers(n).values for n in table.names]), values)
+    assert table.names[0] in (["a"] if header else ["value", "column 1"])
+
+
+@pytest.mark.parametrize(
+    ("names", "units"),
+    [
+        ("x-axis,1,2", "second,Volt,Volt"),
+        ("x-axis,1", "second,Volt"),
+        ("Time,1,2,3", "(ms),(mV),(mV),(mV)"),
+        ("Source,CH1,CH2", "Second,Volt,Volt"),
+        ("depth,10,20", "fathom,lux,lux"),
+    ],
+)
+def test_names_over_units(opened, names, units):
+    names, rest = names.split(","), ",0.52" * units.count(",")
+    table = opened(f"{','.join(names)}\n{units}\n0.001{rest}\n0.002{rest}\n0.003{rest}\n")
+    assert table.names == tuple(names)
+    assert [table.numbers(n).units for n in names] == [u.strip("()") for u in units.split(",")]
+    assert_array_equal(table.numbers(names[0]).values, [0.001, 0.002, 0.003])
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize(
+    "between", ["\nYearly\n", "\nBy year, 2020 to 2022\n\n", "Annual totals\n", "\nTable 2\nSums\n"]
+)
+def test_only_the_first_of_two_tables_is_read(opened, between, separator):
+    first, second = "period,x\nJan,1.5\nFeb,2.25\nMar,30\n", "period,x\n2020,400\n2021,500\n"
+    table = opened(between.join(part.replace(",", separator) for part in (first, second)))
+    assert_array_equal(table.numbers("x").values, X)
+    [notice] = table.notices
+    assert f"Another table starts at line {6 if between[0].isspace() else 5}" in notice
+
+
+def test_pages_under_the_same_title_are_one_table(opened):
+    table = opened("Sales\ng,x\na,1.5\nb,2.25\n\nSales\ng,x\nc,30\n")
+    assert_array_equal(table.numbers("x").values, X)
 
 
 def test_unlabelled_sum_is_left_out(opened):
@@ -219,13 +283,23 @@ def test_options_settle_the_layout(opened):
     ("name", "encoding"),
     [
         *[("Größe", code) for code in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")],
-        ("temp °C", "cp1252"),
-        ("вес тела", "cp1251"),
+        *[("Größe", code) for code in ("utf-16-be", "utf-32")],
+        *[(name, "cp1252") for name in ("temp °C", "Température", "Año", "Price (£)", "µg/m²")],
+        *[(name, "cp1250") for name in ("Długość", "Výška")],
+        *[(name, "cp1251") for name in ("вес тела", "Рост")],
         ("体重と身長", "cp932"),
+        ("身高和年龄", "gb18030"),
     ],
 )
-def test_encodings(opened, name, encoding):
-    assert opened(f"g;{name}\r\na;1\r\nb;2\r\n".encode(encoding)).names == ("g", name)
+@pytest.mark.parametrize("rows", [2, 5000])
+def test_encodings(opened, name, encoding, rows):
+    text = f"g;{name}\r\n" + "".join(f"a;{i}\r\n" for i in range(rows))
+    assert opened(text.encode(encoding)).names == ("g", name)
+
+
+def test_the_first_accent_may_come_late(opened):
+    text = "g,x\n" + "plain,1\n" * 600_000 + "Müller,2\n"
+    assert opened(text.encode("cp1252")).labels("g").levels == ("plain", "Müller")
 
 
 def test_encoding_option(opened):
@@ -252,7 +326,8 @@ def test_standard_input(monkeypatch):
 )
 def test_late_surprise_in_a_large_file(opened, line, value):
     rows = "".join(f"a,{i}\n" for i in range(80_000))
-    table = opened(f"Title\ng,x\n{rows}{line}\nb,5\nTotal,0\n")
+    total = np.nansum([*range(80_000), value, 5])
+    table = opened(f"Title\ng,x\n{rows}{line}\nb,5\nTotal,{total}\n")
     assert_array_equal(table.numbers("x").values, [*range(80_000), value, 5])
 
 
