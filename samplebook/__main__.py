@@ -1,4 +1,14 @@
-from samplebook.cli import main
+"""Starts the command line. Ctrl-C is handled before anything slow is imported."""
+
+from samplebook.stopping import exit_on_signals
+
+
+def main() -> None:
+    exit_on_signals()
+    from samplebook import cli
+
+    cli.main(prog_name="samplebook")
+
 
 if __name__ == "__main__":
-    main(prog_name="samplebook")
+    main()

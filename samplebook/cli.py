@@ -2,16 +2,15 @@
 
 import atexit
 import gc
-import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from samplebook import terminal
+from samplebook import stopping, terminal
 from samplebook.analyses.errors import InputError
 from samplebook.display.markup import escape
 
@@ -34,22 +33,31 @@ _TITLE_BLOCK = {
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except InputError as error:
-            terminal.complain(error)
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            terminal.complain(f"{error.filename or 'Could not finish'}: {error.strerror or error}.")
-        except KeyboardInterrupt:
+            with _complaining():
+                return super().invoke(ctx)
+        except KeyboardInterrupt:  # polars raises this itself, while it computes.
             click.echo("Stopped.", err=True)
             sys.exit(130)
         sys.exit(2)
 
 
+@contextmanager
+def _complaining() -> Iterator[None]:
+    """Prints an error that is the user's to mend, and goes on after the block."""
+    try:
+        yield
+    except InputError as error:
+        terminal.complain(error)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        terminal.complain(f"{error.filename or 'Could not finish'}: {error.strerror or error}.")
+
+
 def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
     import yaml
 
+    from samplebook.documents import yamltext
     from samplebook.studies.options import NAMES, TEXTS
 
     params: dict[str, Any] = {}
@@ -60,12 +68,15 @@ def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) 
         params[key] = text
         if key not in NAMES:
             try:
-                params[key] = yaml.safe_load(text)
-            except (yaml.YAMLError, ValueError, RecursionError):
-                raise click.BadParameter(f"'{text}' is not YAML. Put it in quotes.") from None
+                params[key] = yamltext.load(text)
+            except yaml.YAMLError as error:
+                problem = getattr(error, "problem", error)
+                raise click.BadParameter(
+                    f"'{text:.60}' cannot be read as YAML ({problem}). Put it in quotes."
+                ) from None
         elif text.startswith(("'", '"') if key in TEXTS else ("'", '"', "[")):
-            with suppress(yaml.YAMLError, RecursionError):
-                value = yaml.load(text, yaml.BaseLoader)
+            with suppress(yaml.YAMLError):
+                value = yamltext.load(text, typed=False)
                 params[key] = text if isinstance(value, dict) else value
     return params
 
@@ -129,8 +140,7 @@ def main() -> None:
     \b
     Start with:  samplebook report my.csv
     """
-    # An exception lets a stopped command end its Quartos and remove its temporary folders.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stopping.exit_on_signals()
     # The libraries make a million lasting objects, which the collector would visit over and over.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -173,7 +183,7 @@ def report(
     \b
     samplebook report faithful.csv --column waiting -P level:0.9
     """
-    from samplebook.publishing import report, scaffold
+    from samplebook.publishing import naming, report
 
     if "data" in params:
         raise InputError("Name the data file without -P: samplebook report FILE")
@@ -181,12 +191,15 @@ def report(
     columns += tuple(map(str, named)) if isinstance(named, list) else (named,)
     title_block["title"] = params.pop("title", title_block["title"])
     folder = output or Path(
-        f"{scaffold.slug('data' if data[0] == '-' else Path(data[0]).stem)}-report"
+        f"{naming.slug('data' if data[0] == '-' else Path(data[0]).stem)}-report"
     )
     formats = {"html": ["html"], "pdf": ["typst"], None: ["html", "typst"]}[to]
     params |= _given(sheet=sheet)
+    fields = _title_fields(**title_block)
     _finish(
-        lambda: report.report(data, folder, columns, params, _title_fields(**title_block), formats)
+        lambda: report.report(
+            data, folder, columns=columns, params=params, fields=fields, formats=formats
+        )
     )
 
 
@@ -239,7 +252,8 @@ def add(
 
     params |= _given(column=column, sheet=sheet)
     fields = _title_fields(**title_block)
-    path = scaffold.add(Project.find(Path()), starter, data, name, params, fields)
+    project = Project.find(Path())
+    path = scaffold.add(project, starter, data=data, name=name, params=params, fields=fields)
     column = scaffold.parameters(path.read_text("utf-8")).get("column")
     subject = f", on the column {column!r}" if data else ""
     click.echo(f"Wrote {terminal.short(path)}{subject}. Edit it, and run: samplebook preview")
@@ -275,13 +289,11 @@ def preview(folder: Path, port: int | None, no_browser: bool) -> None:
     address = preview.serve(project, port)
 
     def rebuild() -> None:
-        try:
+        with _complaining():
             with terminal.progress_bars():
                 summary = build(Project.find(folder))
             if summary.written or summary.errors or summary.removed:
                 terminal.summarise(summary, front_page=False)
-        except InputError as error:
-            terminal.complain(error)
 
     def ready() -> None:
         click.echo(f"Serving {address} until you press Ctrl-C.")

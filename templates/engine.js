@@ -1,10 +1,10 @@
 // The Quarto engine for {study} cells. It hands the document to Python and returns the Markdown.
 
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { existsSync } from "node:fs";
 
-const STUDY = /^[ \t]*`{3,}\s*\{study\}|`\{study\} /m;
 let quarto, latest;
+let known = { claims: {}, since: 0 };
 
 // samplebook's own commands start Quarto early, on a document's header alone. They then put the
 // finished Markdown beside it and send a byte, so Quarto starts up while Python computes.
@@ -17,26 +17,37 @@ async function staged(file) {
   return { markdown: Deno.readTextFileSync(`${file}.finished`), supporting: [] };
 }
 
-async function askPython(request) {
-  const python = new Deno.Command(Deno.env.get("SAMPLEBOOK_PYTHON") ?? "python3", {
-    args: ["-P", "-m", "samplebook.publishing.engine"],
-    stdin: "piped",
-    stdout: "piped",
-  }).spawn();
-  await new Blob([JSON.stringify(request)]).stream().pipeTo(python.stdin);
-  const { success, stdout } = await python.output();
+// The request goes in a file, because Quarto cannot wait for a claim and Deno cannot pipe at once.
+function askPython(question, request) {
+  const file = Deno.makeTempFileSync();
+  Deno.writeTextFileSync(file, JSON.stringify(request));
+  const { success, stdout } = new Deno.Command(Deno.env.get("SAMPLEBOOK_PYTHON") ?? "python3", {
+    args: ["-P", "-m", "samplebook.publishing.engine", question, file],
+    stderr: "inherit",
+  }).outputSync();
+  Deno.removeSync(file);
   const answer = success ? JSON.parse(new TextDecoder().decode(stdout)) : { error: "Python failed." };
   if (answer.error) throw Object.assign(new Error(answer.error), { stack: undefined });
   return answer;
 }
 
-async function computed({ target, params, format, tempDir }) {
-  const path = Deno.realPathSync(target.source);
+// Python's parser says which documents have cells for another engine, once for the whole project.
+function isOurs(file) {
+  if (Deno.env.has("SAMPLEBOOK_STAGED")) return isStaged(file);
+  const path = resolve(file);
+  if (!(path in known.claims) || Deno.statSync(path).mtime > known.since) {
+    known = { since: Date.now(), ...askPython("claims", { path }) };
+  }
+  return known.claims[path];
+}
+
+function computed({ target, params, format, tempDir }) {
+  const path = resolve(target.source);
   const assets = `${basename(target.source, ".qmd")}_files/figure-any`;
-  const request = { source: target.markdown.value, path, params: params ?? {}, assets };
+  const request = { path, params: params ?? {}, assets };
   // The formats of one render share a temporary folder, and so one computation.
-  const key = JSON.stringify([request, dirname(tempDir)]);
-  if (latest?.key !== key) latest = { key, ...(await askPython(request)) };
+  const key = JSON.stringify([request, target.markdown.value, dirname(tempDir)]);
+  if (latest?.key !== key) latest = { key, ...askPython("markdown", request) };
 
   const own = (text) => text.replaceAll("_files/figure-any", `_files/figure-${format.identifier["base-format"]}`);
   const folder = join(dirname(path), own(assets));
@@ -54,8 +65,9 @@ export default {
   defaultYaml: () => [],
   defaultContent: () => ["```{study}", "summary", "```"],
   validExtensions: () => [],
-  claimsFile: (file, ext) => ext === ".qmd" && (isStaged(file) || STUDY.test(Deno.readTextFileSync(file))),
-  claimsLanguage: (language) => language === "study",
+  claimsFile: (file, ext) => ext === ".qmd" && isOurs(file),
+  // Quarto would also offer the languages of cells that are only shown.
+  claimsLanguage: () => false,
   canFreeze: false,
   generatesFigures: true,
   launch: () => ({

@@ -13,8 +13,9 @@ from samplebook.analyses.simulation.batches import Batch
 from samplebook.analyses.statistics.definition import BuiltIn, Statistic
 from samplebook.analyses.studies.bootstrap import Estimate
 from samplebook.display.templates import environment
+from samplebook.documents.runs import Run
+from samplebook.documents.visibility import ALWAYS, if_shown
 from samplebook.studies.register import Study
-from samplebook.studies.runner import Runner
 
 # For a statistic or an interval, its functions. Any other statistic's is named after it.
 _BEHIND: dict[str, list[Any]] = {
@@ -56,10 +57,19 @@ def _arithmetic(result: Result) -> list[Callable[..., object]]:
     return [*Study.of(result).presenter.CODE, *(f for found in named for f in found if f)]
 
 
-def code(runner: Runner, results: list[Result]) -> str:
+def code(runs: list[Run]) -> str:
     """The source of the functions that did the arithmetic, as installed."""
-    functions = {f: None for result in results for f in _arithmetic(result)}
-    listing = "\n".join(
-        f"# {f.__module__}: {f.__qualname__}\n{dedent(inspect.getsource(f))}" for f in functions
+    functions: dict[Callable[..., object], set[int]] = {}
+    for run in runs:
+        for function in _arithmetic(run.result):
+            functions.setdefault(function, set()).update(run.shown_by)
+    # Functions that are shown or hidden together share a listing.
+    listings: dict[frozenset[int], list[str]] = {}
+    for f, shown_by in functions.items():
+        listings.setdefault(frozenset({ALWAYS} & shown_by or shown_by), []).append(
+            f"# {f.__module__}: {f.__qualname__}\n{dedent(inspect.getsource(f))}"
+        )
+    blocks = (
+        if_shown("```python\n" + "\n".join(each) + "```", by) for by, each in listings.items()
     )
-    return environment().get_template("code.md").render() + f"\n\n```python\n{listing}```"
+    return "\n\n".join([environment().get_template("code.md").render(), *blocks])

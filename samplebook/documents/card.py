@@ -1,68 +1,54 @@
-"""What the front page says of a document: its title, finding, picture and figures."""
+"""What a study's run offers the front page: a title, a finding and a row of figures."""
 
-import re
-from itertools import accumulate
+from collections.abc import Iterable
 from pathlib import PurePath
 
-from samplebook.analyses.results import Result
+from samplebook.analyses.options import listed
 from samplebook.analyses.studies.findings import Findings, findings
 from samplebook.analyses.studies.summary import Summary
 from samplebook.display.markup import plain
 from samplebook.display.numbers import number, span
-from samplebook.studies.runner import Runner
+from samplebook.documents.notes import Note
+from samplebook.documents.runs import Run
 from samplebook.studies.section import Section
 
-_FINDINGS = re.compile(r"^:::+ *\{?\.?findings\}? *\n(.*?)(?:\n\n|\n:::)", re.S | re.M)
+
+def title(run: Run) -> str | None:
+    """For a document that has none: the sample's name, and its file's title."""
+    sample = getattr(run.result, "sample", None)
+    if sample is None or run.reading is None:
+        return None
+    table = run.reading.table
+    whole = table.note.title or PurePath(table.file).stem
+    adds_nothing = sample.name.lower() in ("value", sample.units.lower(), *whole.lower().split())
+    return whole if adds_nothing else f"{whole}: {sample.name}"
 
 
-def finding(markdown: str, sections: list[Section]) -> str:
-    """The opening findings, or else the first section's, in as many sentences as fit a card."""
-    opening = _FINDINGS.search(markdown)
-    text = plain(opening[1]) if opening else sections[0].finding if sections else ""
-    first, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", text)
-    return max(
-        accumulate(rest, "{} {}".format, initial=first), key=lambda t: len(t) * (len(t) < 260)
-    )
+def note(run: Run, section: Section, runs: Iterable[Run]) -> Note:
+    """It gives away no more than the section does, so a figure alone offers nothing."""
+    shown, result = listed(run.look.show), run.result
+    offered = Note()
+    if "prose" in shown:
+        offered.finding = section.finding
+        if isinstance(result, Findings):
+            opening = section.markdown.partition("\n")[2].partition("\n:::")[0]
+            offered.finding = plain(opening.partition("\n\n")[0])
+    has_figures = "prose" in shown or ("table" in shown and isinstance(result, Summary))
+    if has_figures and run.reading and isinstance(result, Findings | Summary):
+        known = (each.result for each in runs if isinstance(each.result, Findings))
+        found = next((each for each in known if each.sample is result.sample), None)
+        offered.sample = _row(found or findings(result.sample), run.reading.table.file)
+    return offered
 
 
-def picture(sections: list[Section]) -> tuple[str | None, str]:
-    """The first figure that is not too tall for a card, and its description."""
-
-    def tall(image: bytes) -> bool:
-        found = re.search(rb'height="([\d.]+)pt"', image)
-        return bool(found and float(found[1]) > 250)
-
-    figures = [(tall(s.files[name]), name, alt) for s in sections for name, alt in s.alts.items()]
-    return min(figures, key=lambda figure: figure[0])[1:] if figures else (None, "")
-
-
-def title(runner: Runner) -> str | None:
-    """For a document that has none: the first sample's name, and its file's title."""
-    for sample, opened in runner.samples.values():
-        if opened:
-            table = opened.table
-            whole = table.note.title or PurePath(table.file).stem
-            alone = sample.name.lower() in ("value", sample.units.lower(), *whole.lower().split())
-            return whole if alone else f"{whole}: {sample.name}"
-    return None
-
-
-def samples(runner: Runner, results: list[Result]) -> tuple[dict[str, str], ...]:
-    """For each file's sample that is summarised, the figures that the front page compares."""
-    files = {sample: opened.table.file for sample, opened in runner.samples.values() if opened}
-    known = {r.sample: r for r in results if isinstance(r, Findings)}
-    summarised = dict.fromkeys(r.sample for r in results if isinstance(r, Findings | Summary))
-    each = (known.get(sample) or findings(sample) for sample in summarised if sample in files)
-    return tuple(
-        {
-            "name": found.sample.name,
-            "file": files[found.sample],
-            "units": found.sample.units,
-            "n": str(number(found.summary.n)),
-            "mean": str(number(found.summary.mean, unit=found.summary.sd)),
-            "sd": str(number(found.summary.sd)),
-            "median": str(number(found.summary.median, unit=found.summary.sd)),
-            "interval": str(span(found.mean_interval)),
-        }
-        for found in each
-    )
+def _row(found: Findings, file: str) -> dict[str, str]:
+    return {
+        "name": found.sample.name,
+        "file": file,
+        "units": found.sample.units,
+        "n": str(number(found.summary.n)),
+        "mean": str(number(found.summary.mean, unit=found.summary.sd)),
+        "sd": str(number(found.summary.sd)),
+        "median": str(number(found.summary.median, unit=found.summary.sd)),
+        "interval": str(span(found.mean_interval)),
+    }

@@ -1,44 +1,148 @@
-"""Finds the header, the `{study}` cells and the inline values in a Quarto document."""
+"""Finds the header, the cells and the inline values in a Quarto document.
+
+This is the only judge of what a cell is. One that is merely shown, in a longer fence, a code span
+or a comment, is not one.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
 import yaml
 
 from samplebook.analyses.errors import InputError
+from samplebook.documents import yamltext
 from samplebook.studies.options import NAMES
 
+HIDING_CLASS = re.compile(r"hidden|content-visible")
+"""Part of the name of each class with which Quarto hides content."""
+
 _HEADER = re.compile(r"\A\ufeff?\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-# Comments, other fenced blocks and doubled backticks are matched too, so that they hide cells.
-_PIECES = re.compile(
-    r"<!--.*?-->"
-    r"|^(?P<indent>[ \t]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n"
-    r"(?P<body>.*?)(?:(?P<closed>^[ \t]*(?P=fence)[`~]*[ \t]*$)|\Z)"
-    r"|``[^\n]*?``"
-    r"|`\{study\}\s+(?P<value>[^`]+)`",
-    re.S | re.M,
+_TOKEN = re.compile(
+    r"""(?P<comment> <!--.*?--> )
+    | ^(?P<indent> [ \t>]* (?: (?:[-+*]|\d+[.)]) [ \t]+ )? )
+        (?P<fence> `{3,}(?=[^`\n]*$) | ~{3,} ) (?P<info> [^\n]* )
+    | (?P<div_end> ^[ \t>]* :{3,} [ \t]*$ | </div> )
+    | (?P<div> ^[ \t>]* :{3,} | <div\b )
+    | ^(?P<heading> \#+ ) (?=[ ](?P<heading_text> [^\n]* ))
+    | \\[\\`<]
+    # A code span ends within its paragraph, at as many backticks as it began with.
+    | (?P<ticks> `++ ) (?P<span> (?: (?!\n[ \t]*(?:\n|```)) . )+? )
+        (?<!`) (?P=ticks) (?! ` | \{study\}\s )
+    | `+
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
+_CELL = re.compile(r"\s*\{(?P<language>[A-Za-z][\w.-]*)(?P<attributes>[ ,][^}]*)?\}")
+_INLINE = re.compile(r"\{(?P<language>study|python)\}\s+(?P<expression>.+)", re.DOTALL)
+_INCLUDE = re.compile(r"""^\{\{<\s*include\s+["']?(.+?)["']?\s*>\}\}[ \t]*$""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A stretch of the source that is to be replaced: a cell, or an inline value."""
+    """A stretch of the source, with the line on which it starts."""
 
+    kind: Literal["cell", "inline", "comment"]
     start: int
     end: int
     line: int
-    text: str
-    inline: bool
+    language: str = ""
+    text: str = ""
+    scope: tuple[int, ...] = ()
+    """Where each div that encloses it starts, and each section whose heading may hide it."""
     indent: str = ""
+    attributes: str = ""
+    closed: bool = True
+
+
+def split(source: str) -> tuple[str, str]:
+    """The header, without its fences, and the body."""
+    match = _HEADER.match(source)
+    return (match[1] or "", source[match.end() :]) if match else ("", source)
+
+
+@lru_cache(maxsize=64)
+def pieces(source: str) -> tuple[Piece, ...]:
+    """The cells and inline values of every language, and the comments, in order."""
+    return tuple(_scan(source))
+
+
+def has_studies(source: str) -> bool:
+    return any(piece.language == "study" for piece in pieces(source))
+
+
+def runs_code(source: str) -> bool:
+    """Whether the document is for another of Quarto's engines, such as Jupyter."""
+    return not has_studies(source) and any(piece.language for piece in pieces(source))
+
+
+def replace_includes(source: str, text_of: Callable[[str], str]) -> str:
+    """Puts each included file's text in place. An include in a comment is dropped."""
+
+    def included(match: re.Match[str]) -> str:
+        comments = (piece for piece in pieces(source) if piece.kind == "comment")
+        return "" if any(c.start < match.start() < c.end for c in comments) else text_of(match[1])
+
+    return _INCLUDE.sub(included, source)
+
+
+def _scan(source: str) -> Iterator[Piece]:
+    position, line, counted = len(source) - len(split(source)[1]), 1, 0
+    divs: list[int] = []
+    sections: dict[int, int] = {}  # For each level of heading, where its hiding section starts.
+    while token := _TOKEN.search(source, position):
+        start, position = token.span()
+        line, counted = line + source.count("\n", counted, start), start
+        scope = (*sections.values(), *divs)
+        if token["comment"]:
+            yield Piece("comment", start, position, line)
+        elif token["fence"]:
+            cell = None if token["indent"].strip() else _CELL.match(token["info"])
+            closing = _closing_fence(token, is_cell=bool(cell))
+            position = closing.end() if closing else position
+            if cell:
+                yield Piece(
+                    "cell",
+                    start,
+                    position,
+                    line,
+                    language=cell["language"],
+                    text=source[token.end() + 1 : closing.start()] if closing else "",
+                    scope=scope,
+                    indent=token["indent"],
+                    attributes=(cell["attributes"] or "").strip(" ,"),
+                    closed=bool(closing),
+                )
+        elif token["div"]:
+            divs.append(start)
+        elif token["div_end"]:
+            del divs[-1:]
+        elif token["heading"] and not divs:
+            level = len(token["heading"])
+            sections = {outer: at for outer, at in sections.items() if outer < level}
+            if HIDING_CLASS.search(token["heading_text"].partition("{")[2]):
+                sections[level] = start
+        elif token["ticks"] == "`" and (value := _INLINE.match(token["span"])):
+            text = " ".join(value["expression"].split())
+            yield Piece("inline", start, position, line, value["language"], text, scope)
+
+
+def _closing_fence(opening: re.Match[str], *, is_cell: bool) -> re.Match[str] | None:
+    """A fence at least as long. In shown code, one that is indented further is part of the code."""
+    fence = opening["fence"]
+    margin = "[ \t>]" if ">" in opening["indent"] else "[ \t]"
+    most = "" if is_cell else len(opening["indent"]) + 3
+    closing = re.compile(rf"^{margin}{{0,{most}}}{fence}{fence[0]}*[ \t]*$", re.MULTILINE)
+    return closing.search(opening.string, opening.end())
 
 
 def mapping(text: str, *path: str) -> Any:
-    """YAML, in which names stay as they were typed."""
+    """The YAML under these keys in turn. The values of options that are names stay as typed."""
     try:
-        typed, untyped = yaml.safe_load(text), yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError) as error:
+        typed, untyped = yamltext.load(text), yamltext.load(text, typed=False)
+    except yaml.YAMLError as error:
         problem = getattr(error, "problem", error)
         raise InputError(
             f"This is not valid YAML ({problem}). Write one `name: value` to a line, and put "
@@ -48,42 +152,29 @@ def mapping(text: str, *path: str) -> Any:
         typed, untyped = (v.get(key) if isinstance(v, dict) else None for v in (typed, untyped))
     if not isinstance(typed, dict):
         return typed
+    as_typed = untyped if isinstance(untyped, dict) else {}
     return {
-        str(key): untyped[key] if key in NAMES and value is not None else value
+        str(key): as_typed.get(key, value) if key in NAMES and value is not None else value
         for key, value in typed.items()
     }
-
-
-def split(source: str) -> tuple[str, str]:
-    """The header, without its fences, and the body."""
-    match = _HEADER.match(source)
-    return (match[1] or "", source[match.end() :]) if match else ("", source)
 
 
 def declared_params(source: str) -> Any:
     return mapping(split(source)[0], "params")
 
 
-def pieces(source: str) -> Iterator[Piece | tuple[int, str]]:
-    """The pieces in order and, as (line, language), any cell for another engine."""
-    start = len(source) - len(split(source)[1])
-    for match in _PIECES.finditer(source, start):
-        line = source.count("\n", 0, match.start()) + 1
-        language = re.match(r"\s*\{(\w+)", match["info"] or "")
-        if match["value"]:
-            yield Piece(*match.span(), line, " ".join(match["value"].split()), inline=True)
-        elif language and language[1] == "study":
-            body = match["body"] if match["closed"] else "```"
-            yield Piece(*match.span(), line, body, inline=False, indent=match["indent"])
-        elif language and language[1] in ("python", "r", "julia"):
-            yield line, language[1]
-
-
 def options_in(cell: Piece) -> dict[str, Any]:
     """A cell's options, its study among them. The first line may be just the study's name."""
-    if cell.text == "```":
+    if not cell.closed:
         raise InputError("This cell is never closed. End it with a line of three backticks.")
-    lines = [line.removeprefix(cell.indent).removeprefix("#| ") for line in cell.text.splitlines()]
+    if cell.attributes:
+        raise InputError(
+            f"'{cell.attributes}' would have no effect between the braces. Put options inside the "
+            "cell, and classes on a ::: div around it."
+        )
+    lines = [
+        re.sub(r"^#\| ?", "", each.removeprefix(cell.indent)) for each in cell.text.split("\n")
+    ]
     text = re.sub(r"(?m)^([\w-]+)[ \t]*$", r"study: \1", "\n".join(lines), count=1)
     options = mapping(text)
     if not isinstance(options, dict) or not isinstance(options.get("study"), str):

@@ -16,10 +16,23 @@ from samplebook.display import numbers
 from samplebook.display.markup import Markdown, escape
 from samplebook.display.names import title_of
 from samplebook.display.templates import listing
+from samplebook.documents import bounds
 from samplebook.studies.register import public_fields
 
 _DIGITS = re.compile(r"[\s,|]+(digits|figures)\s*[=:]\s*(\d|1[0-5])\s*$")
 _HYPHENATED = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.])[A-Za-z]\w*(?:-\w+)+(?=\.)""")
+# What a mistaken expression raises in Jinja, in one of its filters or in Python's compiler.
+_FAULTS = (
+    jinja2.TemplateError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    LookupError,
+    AttributeError,
+    AssertionError,
+    RecursionError,
+    SyntaxError,
+)
 
 
 class Measured(float):
@@ -37,7 +50,13 @@ class Absent(jinja2.Undefined):
 
 
 class _Values(ImmutableSandboxedEnvironment):
-    """Only the keys of the JSON can be reached."""
+    """Only the keys of the JSON can be reached, and no operation may make a huge value."""
+
+    intercepted_binops = frozenset({"**", "*", "%"})
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        bounds.check_operation(operator, left, right)
+        return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj, attribute)
@@ -82,6 +101,8 @@ def _text(value: Any, digits: int | None = None, figures: int | None = None) -> 
         return numbers.number(value, value.error, unit=value.unit, digits=digits)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return numbers.number(value, digits=digits)
+    if isinstance(value, complex):
+        raise ArithmeticError("it is not a real number")
     if is_dataclass(value) or isinstance(value, Mapping):
         keys = value if isinstance(value, Mapping) else public_fields(value)
         raise InputError(f"That is not one value. Add one of: {', '.join(keys)}.")
@@ -102,6 +123,7 @@ def _percent(share: Any, digits: int | None = None) -> Markdown:
 _VALUES = _Values()
 _VALUES.globals.clear()
 _VALUES.filters |= {"percent": _percent, "named": lambda name: name and title_of(name)}
+_VALUES.filters = {name: bounds.limited(name, each) for name, each in _VALUES.filters.items()}
 
 
 def value_of(expression: str, lookup: Callable[[str], Any], digits: int | None) -> Markdown:
@@ -114,10 +136,12 @@ def value_of(expression: str, lookup: Callable[[str], Any], digits: int | None) 
         names = meta.find_undeclared_variables(_VALUES.parse(f"{{{{ {expression} }}}}"))
         results = {name: lookup(name) for name in sorted(names)}
         value = _VALUES.compile_expression(expression, undefined_to_none=False)(results)
+        return _text(value, **style)
     except jinja2.UndefinedError as error:
         return escape(f"undefined ({error})")
-    except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
+    except InputError:
+        raise
+    except _FAULTS as error:
         raise InputError(
-            f"Cannot work out '{expression}' ({error}). Write it like summary.mean."
+            f"Cannot work out '{expression:.200}' ({error}). Write it like summary.mean."
         ) from None
-    return _text(value, **style)

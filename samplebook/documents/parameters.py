@@ -10,9 +10,9 @@ from samplebook.studies.options import COLUMNS, options_of
 from samplebook.studies.register import ON_A_POPULATION, STUDIES, Study
 from samplebook.studies.runner import IfPresent, file_options
 
-# Naming one of a pair sets aside the other, where that comes from further off.
-_RIVALS = {"statistic": "statistics", "width": "bins"}
-_RIVALS |= {second: first for first, second in _RIVALS.items()}
+# Options that exclude each other. Giving one cancels the other if an earlier layer gave that.
+_ALTERNATIVES = {"statistic": "statistics", "width": "bins"}
+_ALTERNATIVES |= {second: first for first, second in _ALTERNATIVES.items()}
 # Axes and bins given for a whole document are meant for the data, not for replicates.
 _OF_THE_DATA = ("summary", "ecdf", "pmf", "resamples", "density")
 _AXES = ("xlim", "ylim", "xlabel", "ylabel", "width", "bins", "range")
@@ -24,9 +24,10 @@ class Parameters:
         self.values = {**declared, **overrides}
         self.used = {"title", "figures", "digits"}
 
-    def _named(self, value: Any) -> Any:
+    def _substituted(self, value: Any) -> Any:
+        """The value, with a parameter's own in place of each `$name`."""
         if isinstance(value, list):
-            return [self._named(item) for item in value]
+            return [self._substituted(item) for item in value]
         if not (
             isinstance(value, str)
             and value[:1] == "$"
@@ -39,26 +40,31 @@ class Parameters:
         return self.values[value[1:]]
 
     def for_cell(self, study: Study, own: Mapping[str, Any]) -> dict[str, Any]:
-        own = {name: self._named(value) for name, value in own.items()}
+        """A cell's options, from three layers: the params, then -P, then its own lines."""
+        own = {name: self._substituted(value) for name, value in own.items()}
         takes = {*study.options, *file_options(), "show", "digits", "figures"}
         takes |= {*_AXES} if study.name in _OF_THE_DATA else set()
         options: dict[str, Any] = {}
         for layer in (self.declared, self.overrides, own):
             given = {name: value for name, value in layer.items() if name in takes or layer is own}
             if given.get("data") is not None:
-                # Data set aside a population named further off, and a column meant for other data.
+                # A layer that names a data file cancels an earlier layer's population, and the
+                # earlier column applies only if the new file has it.
                 if study.name not in ON_A_POPULATION and options.get("population") != "data":
                     options.pop("population", None)
                 if isinstance(options.get("column"), str) and given["data"] != options.get("data"):
                     options["column"] = IfPresent(options["column"])
             for name, value in given.items():
-                if layer is not own or _RIVALS.get(name) not in own:
-                    options.pop(_RIVALS.get(name, ""), None)
+                if layer is not own or _ALTERNATIVES.get(name) not in own:
+                    options.pop(_ALTERNATIVES.get(name, ""), None)
                 options[name] = value
-        drawn = options.get("population")
-        unwanted = (
-            ["n"] if drawn is None else [] if drawn == "data" else [*file_options(), *COLUMNS]
-        )
+        # Inherited options that do not apply to this cell's kind of data are dropped.
+        if options.get("population") is None:
+            unwanted = ["n"]
+        elif options["population"] == "data":
+            unwanted = []
+        else:
+            unwanted = [*file_options(), *COLUMNS]
         options = {k: v for k, v in options.items() if k in own or k not in unwanted}
         self.used |= options.keys() - own.keys()
         return options

@@ -8,11 +8,15 @@ from typing import Any
 import yaml
 
 from samplebook.analyses.errors import InputError
+from samplebook.documents import yamltext
 from samplebook.documents.cells import split
 
 
 class _Dumper(yaml.SafeDumper):
     """Quotes all but simple words: Quarto's YAML 1.2 would read a bare 1e3 or 0o7 as a number."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
 
 
 def _string(dumper: _Dumper, text: str) -> yaml.ScalarNode:
@@ -30,14 +34,14 @@ def dump(fields: Mapping[str, object]) -> str:
 def parse(text: str, name: object, *, typed: bool) -> dict[str, Any]:
     """A YAML mapping. Unless `typed`, every scalar is the string that was written."""
     try:
-        fields = yaml.load(text, yaml.SafeLoader if typed else yaml.BaseLoader) or {}
+        fields = yamltext.load(text, typed=typed) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
             f"{name}, line {line}: this is not valid YAML ({error.problem}). "
             "Check the indentation, and put quotes around a value that has a colon."
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
+    except yaml.YAMLError as error:
         raise InputError(f"{name}: this is not valid YAML ({error}).") from None
     if not isinstance(fields, dict):
         raise InputError(f"{name}: the YAML must be lines of the form 'key: value'.")
@@ -58,8 +62,10 @@ def edit(source: str, changes: Mapping[str, object]) -> str:
 
 def edit_yaml(block: str, changes: Mapping[str, object]) -> str:
     node = yaml.compose(block, yaml.BaseLoader)
-    if isinstance(node, yaml.MappingNode) and node.flow_style:
-        return edit_yaml(dump(yaml.safe_load(block)), changes)
+    has_aliases = "*" in block and any(isinstance(t, yaml.AliasToken) for t in yaml.scan(block))
+    if has_aliases or (isinstance(node, yaml.MappingNode) and node.flow_style):
+        # Entries that share a line or an anchor cannot be replaced one by one.
+        return edit_yaml(dump(parse(block, "The header", typed=True)), changes)
     lines = block.splitlines(keepends=True)
     pairs = node.value if node else []
     starts = [key.start_mark.line for key, _ in pairs] + [len(lines)]

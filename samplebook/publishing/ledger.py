@@ -2,20 +2,16 @@
 
 import hashlib
 import os
-import shutil
-import signal
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import msgspec
 
-from samplebook import conda
 from samplebook.analyses.errors import InputError
+from samplebook.publishing import transaction
+from samplebook.publishing.transaction import Content
 
 NAME = ".samplebook.json"
 
@@ -38,20 +34,35 @@ class Card(msgspec.Struct):
     sections: list[Section] = []
 
 
+class Subject(msgspec.Struct, frozen=True):
+    """What a report of `samplebook report` is about. `location` is a digest, and not a path."""
+
+    file: str
+    column: str
+    location: str
+
+
 @dataclass
 class Bundle:
     """Files that are published together, by their paths inside the output folder."""
 
-    files: dict[str, bytes | Path]
+    files: dict[str, Content]
     card: Card | None = None
     stamp: str = ""
     """A digest of all that they were made from."""
+    profiles: list[str] = field(default_factory=list)
+    """The Quarto profiles that were active."""
+    subject: Subject | None = None
 
 
-class Entry(msgspec.Struct):
+class Entry(msgspec.Struct, omit_defaults=True):
+    """A published bundle, with a digest in place of each file."""
+
     files: dict[str, str]
     card: Card | None
     stamp: str
+    profiles: list[str] = []
+    subject: Subject | None = None
 
 
 class Ledger(msgspec.Struct):
@@ -68,14 +79,33 @@ class Ledger(msgspec.Struct):
         except (OSError, msgspec.DecodeError):
             return cls()
 
+    def is_intact(self, folder: Path, key: str) -> bool:
+        """Whether the folder holds this entry's files as they were written."""
+        if key not in self.entries:
+            return False
+        committed, _ = version(folder / NAME)
+        for name, known in self.entries[key].files.items():
+            changed, size = version(folder / name)
+            # The ledger is written last, so only a file that is newer needs to be read.
+            if (changed >= committed or not size) and digest(folder / name) != known:
+                return False
+        return True
+
     def commit(self, folder: Path, changes: Mapping[str, Bundle | None]) -> None:
-        """Put bundles in place, or withdraw them, all or none. Hold `lock` since `read`."""
+        """Puts bundles in place, or withdraws them, all or none. Hold the lock since `read`."""
         contents = {n: c for bundle in changes.values() if bundle for n, c in bundle.files.items()}
         digests = {name: digest(content) for name, content in contents.items()}
         ours = {*self.unsettled, *(p for e in self.entries.values() for p in e.files.items())}
         present = {name: digest(folder / name) for name in contents}
         changed = [name for name in contents if present[name] != digests[name]]
-        if theirs := [n for n in changed if present[n] and (n, present[n]) not in ours]:
+        theirs = [
+            name
+            for name in changed
+            if present[name]
+            and (name, present[name]) not in ours
+            and not _is_cut_short(folder / name, contents[name])
+        ]
+        if theirs:
             raise InputError(
                 f"Nothing was written, because {folder} holds files that samplebook did not write, "
                 f"or that were edited since: {', '.join(theirs[:5])}"
@@ -83,38 +113,28 @@ class Ledger(msgspec.Struct):
             )
 
         entries = {key: entry for key, entry in self.entries.items() if key not in changes}
-        for key, bundle in changes.items():
-            if bundle:
-                files = {name: digests[name] for name in bundle.files}
-                entries[key] = Entry(files, bundle.card, bundle.stamp)
+        for key, new in changes.items():
+            if new:
+                files = {name: digests[name] for name in new.files}
+                entries[key] = Entry(files, new.card, new.stamp, new.profiles, new.subject)
         kept = {name for entry in entries.values() for name in entry.files}
+        withdrawn = {
+            name
+            for name, known in ours
+            if name not in kept
+            and (folder / name).resolve().is_relative_to(folder.resolve())
+            and digest(folder / name) == known
+        }
 
-        folder.mkdir(parents=True, exist_ok=True)
-        # Writing, which can fail, is done aside. What is left is a series of renames.
-        with TemporaryDirectory(prefix=".samplebook-", dir=folder) as aside:
-            during = Ledger(self.entries, [*self.unsettled, *digests.items()])
-            after = Ledger(dict(sorted(entries.items())))
-            steps = [
-                (NAME, msgspec.json.encode(during)),
-                *((name, contents[name]) for name in changed),
-                (NAME, msgspec.json.encode(after)),
-            ]
-            for index, (name, content) in enumerate(steps):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, Path):
-                    shutil.copyfile(content, Path(aside, str(index)))
-                else:
-                    Path(aside, str(index)).write_bytes(content)
-            with _uninterrupted():
-                for name, known in ours:
-                    if name not in kept:
-                        _withdraw(folder, name, known)
-                for index, (name, _) in enumerate(steps):
-                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(aside, str(index)).replace(folder / name)
+        during = Ledger(self.entries, [*self.unsettled, *digests.items()])
+        after = Ledger(dict(sorted(entries.items())))
+        steps: list[tuple[str, Content | None]] = [(NAME, msgspec.json.encode(during))]
+        steps += ((name, None) for name in sorted(withdrawn))
+        steps += ((name, contents[name]) for name in changed)
+        transaction.apply(folder, [*steps, (NAME, msgspec.json.encode(after))])
 
 
-def digest(content: bytes | Path) -> str:
+def digest(content: Content) -> str:
     """Empty for a file that is not there."""
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
@@ -125,41 +145,19 @@ def digest(content: bytes | Path) -> str:
         return "unreadable" if os.path.lexists(content) else ""
 
 
-@contextmanager
-def lock(folder: Path) -> Iterator[None]:
-    from filelock import FileLock
-
-    locks = conda.cache() / "locks"
-    locks.mkdir(parents=True, exist_ok=True)
-    # A few shared locks, so that the cache does not gain a file for every folder ever written.
-    with FileLock(locks / digest(bytes(folder.resolve()))[:2]):
-        yield
-
-
-def _withdraw(folder: Path, name: str, known: str) -> None:
-    path = folder / name
-    if path.resolve().is_relative_to(folder.resolve()) and digest(path) == known:
-        path.unlink()
-        with suppress(OSError):
-            for parent in Path(name).parents[:-1]:
-                (folder / parent).rmdir()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C and a request to stop take effect afterwards."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    caught: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: caught.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+def version(path: Path) -> tuple[int, int]:
+    """When the file was last changed in any way, and its size."""
     try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if caught:
-        signal.raise_signal(caught[0])
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return max(status.st_mtime_ns, status.st_ctime_ns), status.st_size
+
+
+def _is_cut_short(path: Path, content: Content) -> bool:
+    """A file that is blank, or only the start of its replacement, holds nobody's work."""
+    whole = content.read_bytes() if isinstance(content, Path) else content
+    try:
+        return whole.startswith(path.read_bytes().rstrip(b"\0 \r\n"))
+    except OSError:
+        return False

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from msgspec.structs import replace
-
 from samplebook.display import fonts
 from samplebook.display.markup import escape, unescape
+from samplebook.documents.cells import has_studies, split
 from samplebook.publishing import frontmatter
 from samplebook.publishing.ledger import Card
-from samplebook.publishing.project import has_studies
 
 _PRIVATE = ("student-id", "email")
 
@@ -23,6 +21,7 @@ _PRIVATE = ("student-id", "email")
 class Manuscript:
     markdown: str
     card: Card
+    """For a report that has a PDF alone. Any other card is read from the rendered page."""
     files: dict[str, bytes] = field(default_factory=dict)
     inputs: tuple[Path, ...] = ()
 
@@ -32,30 +31,39 @@ def finish(
 ) -> Manuscript:
     """`assets` is the folder, beside the document, in which its figures and tables will lie."""
     fields = frontmatter.read(source, path)
-    changes = title_block(fields, hand_in=hand_in)
     title = unescape(str(fields.get("title", "")))
     card = Card(title=title or path.stem, order=str(fields.get("order", "")))
     files: dict[str, bytes] = {}
     inputs: tuple[Path, ...] = ()
+    header, body = header_for_quarto(source, path, params, hand_in=hand_in), split(source)[1]
     if has_studies(source):
         from samplebook.documents.document import expand
 
         result = expand(source, path, params, quote(assets))
-        source, files, inputs = result.markdown, result.files, result.inputs
-        card = replace(
-            card,
-            title=title or result.title or path.stem,
-            finding=result.finding,
-            picture=f"{assets}/{result.picture}" if result.picture else "",
-            picture_alt=result.picture_alt,
-            samples=list(result.samples),
-        )
-        # Pandoc would read the parameters, which are users' text, as Markdown.
-        changes["params"] = None
+        body = f"\n{result.preamble}\n\n{split(result.markdown)[1]}"
+        files, inputs = result.files, result.inputs
+        card.title = title or result.title or path.stem
+        card.finding, card.samples = result.finding, result.samples
+    scripts = [font.stem for font in fonts.covering(header + body + card.title)]
+    changes: dict[str, object] = {"other-scripts": scripts or None}
     if not title:
         changes["title"] = str(escape(card.title))
-    changes["other-scripts"] = [font.stem for font in fonts.covering(source + card.title)] or None
-    return Manuscript(frontmatter.edit(source, changes), card, files, inputs)
+    return Manuscript(frontmatter.edit(header + body, changes), card, files, inputs)
+
+
+def header_for_quarto(
+    source: str, path: Path, params: Mapping[str, object], *, hand_in: bool
+) -> str:
+    """The document's header alone, between its fences. `params` override its own."""
+    fields = frontmatter.read(source, path)
+    header = frontmatter.edit_yaml(split(source)[0], title_block(fields, hand_in=hand_in))
+    if has_studies(source) and isinstance(own := fields.get("params", {}), dict):
+        # Pandoc would read users' text as Markdown, so only what `when-meta` can test is kept.
+        values = {key: str(value).lower() for key, value in {**own, **params}.items()}
+        switches = {key: True for key, value in values.items() if value == "true"}
+        header = frontmatter.edit_yaml(header, {"params": None})
+        header = frontmatter.edit_yaml(header, {"params": switches or None})
+    return f"---\n{header}---\n" if header else ""
 
 
 def title_block(fields: Mapping[str, Any], *, hand_in: bool) -> dict[str, object]:

@@ -1,17 +1,23 @@
 """Runs Quarto on the user's own arguments, with the project made ready for it."""
 
+import os
 import subprocess
+import time
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from samplebook.analyses.errors import InputError
-from samplebook.publishing import quarto, settings
-from samplebook.publishing.project import Project, has_studies
+from samplebook.documents.cells import has_studies
+from samplebook.publishing import post_render, quarto, settings
+from samplebook.publishing.ledger import version
+from samplebook.publishing.project import Project
 
 
 def run(arguments: Sequence[str], build: Callable[[Project], None]) -> int:
     """Quarto's exit status. What `publish` sends is the site as `build` makes it."""
+    if profile := _option(arguments, "--profile"):
+        os.environ["QUARTO_PROFILE"] = profile
     program, environment = quarto.locate()
     project = _project(arguments)
     if project is None:
@@ -23,11 +29,30 @@ def run(arguments: Sequence[str], build: Callable[[Project], None]) -> int:
     if publishing:
         build(project)
         arguments = [*(word for word in arguments if word != "--no-render"), "--no-render"]
+    started, status = time.time_ns(), 1
     try:
         settings.refresh(project, as_website=publishing)
-        return subprocess.call([program, *arguments], env=environment)
+        status = subprocess.call([program, *arguments], env=environment)
     finally:
         settings.refresh(project)
+        if status and not publishing:
+            _add_partial_render(project, started)
+    return status
+
+
+def _add_partial_render(project: Project, started: int) -> None:
+    """After an error Quarto skips the post-render step, but keeps the pages that it had made."""
+    folder = project.site.resolve()
+    names = (Path(name).with_suffix(end) for name in project.names() for end in (".html", ".pdf"))
+    outputs = [folder / name for name in names if version(folder / name)[0] >= started]
+    if folder.is_dir():
+        post_render.add_to_site(project, folder, outputs)
+
+
+def _option(arguments: Sequence[str], name: str) -> str | None:
+    """The value given as `--name value` or `--name=value`."""
+    words = [part for word in arguments for part in word.split("=", 1)]
+    return next((value for key, value in pairwise(words) if key == name), None)
 
 
 def _project(arguments: Sequence[str]) -> Project | None:

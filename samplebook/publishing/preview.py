@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 
 from samplebook.analyses.errors import InputError
 from samplebook.publishing import ledger
-from samplebook.publishing.build import known_inputs, version
+from samplebook.publishing.ledger import version
 from samplebook.publishing.project import Project
+from samplebook.publishing.stamps import known_inputs
 
 _RELOAD = """<script>setInterval(async () => {
   const now = await fetch("/.version").then((answer) => answer.text(), () => "%s");
@@ -80,7 +81,6 @@ def watch(project: Project, rebuild: Callable[[], None], ready: Callable[[], Non
 
 
 def _versions(project: Project) -> dict[Path, tuple[int, int]]:
-    project = Project(project.root, project.config_text)  # which lists the files afresh
-    files = {project.root / file for file in project.files if file.suffix != ".local"}
+    files = {project.root / file for file in project.list_files() if file.suffix != ".local"}
     files.update(Path(path) for paths in known_inputs(project).values() for path in paths)
     return {file: version(file) for file in files if file.exists()}

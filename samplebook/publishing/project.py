@@ -9,15 +9,14 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from samplebook.analyses.errors import InputError
-from samplebook.publishing import frontmatter
+from samplebook.documents.cells import replace_includes, runs_code
+from samplebook.publishing import configuration, frontmatter
+from samplebook.publishing.configuration import CONFIG, as_list, read_text
 
-CONFIG = "_quarto.yml"
 HAND_IN = "_hand-in"
-_SETTINGS = {CONFIG, "_metadata.yml", "_variables.yml", "_brand.yml", "_environment"}
+_SETTINGS = re.compile(r"_(metadata|variables|brand)\.ya?ml|_environment(-.+|\.local)?")
+_NAMES_OTHER_FILES = (".yml", ".yaml", ".css", ".lua", ".typ")
 _WORD = re.compile(r"""[^\s/\\"'`()<>\[\]{},:=#?]+""")
-_INCLUDE = re.compile(r"""^\{\{<\s*include\s+["']?(.+?)["']?\s*>\}\}[ \t]*$""", re.MULTILINE)
-_STUDY = re.compile(r"^[ \t]*`{3,}\s*\{study\}|`\{study\} ", re.MULTILINE)
-_CELL = re.compile(r"^[ \t]*`{3,}\s*\{\w|`\{python\} ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,11 @@ class Document:
     fields: dict[str, Any]
     uses: tuple[Path, ...]
     """The project's files that Quarto may need, as paths inside the project."""
-    insisted: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
     """Its parameters that came from -P, each of which must have an effect."""
 
     def output(self, ending: str) -> str:
         return self.name.removesuffix(".qmd") + ending
-
-
-def has_studies(source: str) -> bool:
-    """The engine's test, which spares the import of the numerical libraries."""
-    return bool(_STUDY.search(source))
-
-
-def runs_code(source: str) -> bool:
-    return not has_studies(source) and bool(_CELL.search(source))
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,23 @@ class Project:
     config_text: str
 
     @cached_property
+    def profiles(self) -> list[str]:
+        """The Quarto profiles that are active. The first has the last word."""
+        return configuration.active_profiles(self.root, self._base_config)
+
+    @cached_property
+    def profile_files(self) -> list[Path]:
+        files = (configuration.yaml_file(self.root, f"_quarto-{name}") for name in self.profiles)
+        return [file for file in files if file]
+
+    @cached_property
     def config(self) -> dict[str, Any]:
+        """_quarto.yml, merged with the active profiles' files and the metadata files they name."""
+        layers = [self._base_config, *map(configuration.read_yaml, reversed(self.profile_files))]
+        return configuration.with_metadata_files(configuration.merge(layers), self.root)
+
+    @cached_property
+    def _base_config(self) -> dict[str, Any]:
         return frontmatter.parse(self.config_text, CONFIG, typed=True)
 
     @classmethod
@@ -61,7 +67,7 @@ class Project:
             raise InputError(f"There is no folder {start}. Make one with: samplebook new {start}")
         for root in (start.resolve(), *start.resolve().parents):
             if (root / CONFIG).is_file():
-                return cls(root, _text(root / CONFIG).rstrip() + "\n")
+                return cls(root, read_text(root / CONFIG).rstrip() + "\n")
         if (start / "source" / CONFIG).is_file():
             raise InputError(f"The project of these reports is in {start / 'source'}. Name that.")
         raise InputError(
@@ -70,8 +76,7 @@ class Project:
         )
 
     def setting(self, section: str, key: str) -> Any:
-        fields = self.config.get(section)
-        return fields.get(key) if isinstance(fields, dict) else None
+        return configuration.nested(self.config, section, key)
 
     @property
     def title(self) -> str:
@@ -84,12 +89,14 @@ class Project:
     @property
     def styles(self) -> list[str]:
         """The project's own style sheets, for the front page."""
-        named = self.config.get("css") or []
-        names = [named] if isinstance(named, str) else named
-        return [file.as_posix() for file in map(Path, names) if file in self.files]
+        files = (Path(str(name)) for name in as_list(self.config.get("css")))
+        return [file.as_posix() for file in files if file in self.files]
 
     @cached_property
     def files(self) -> list[Path]:
+        return self.list_files()
+
+    def list_files(self) -> list[Path]:
         """Every file but the hidden ones, outputs and installed packages, inside the project."""
         found: list[Path] = []
         for folder, folders, names in os.walk(self.root, followlinks=True):
@@ -106,38 +113,45 @@ class Project:
 
     def names(self) -> list[str]:
         """The documents that `project: render:` selects. As in Quarto, _name.qmd is never one."""
-        patterns = self.setting("project", "render") or ["**/*.qmd"]
-        chosen: set[Path] = set()
-        for pattern in [patterns] if isinstance(patterns, str) else map(str, patterns):
-            paths = set(self.root.glob(pattern.lstrip("!/") or "*"))
-            paths |= {path for folder in paths for path in folder.rglob("*.qmd")}
-            chosen = chosen - paths if pattern.startswith("!") else chosen | paths
-        return [
-            file.as_posix()
+        documents = [
+            file
             for file in self.files
-            if file.suffix == ".qmd"
-            and self.root / file in chosen
-            and not any(part.startswith("_") for part in file.parts)
+            if file.suffix == ".qmd" and not any(part.startswith("_") for part in file.parts)
         ]
+        chosen = configuration.selected(documents, self.setting("project", "render"))
+        return [file.as_posix() for file in chosen]
+
+    def source(self, name: str) -> str:
+        """A document's text, with its includes in place."""
+        return self._with_includes(self.root / name, (self.root / name).parent)
 
     def document(self, name: str) -> Document:
-        path = self.root / name
-        source = self._with_includes(path, path.parent)
+        source = self.source(name)
+        fields = frontmatter.read(source, name)
         homes = set(Path(name).parents)
-        settings = [f for f in self._settings if f.parent in homes]
+        uses = {file for file in self._settings if file.parent in homes}
         words = set(_WORD.findall(unquote(source)))
-        for file in settings:
-            words.update(_WORD.findall(_text(self.root / file)))
-        # A program can open or import anything beside it, whatever its text mentions.
-        near = Path(name).parent if runs_code(source) else None
-        named = {file for word in words for file in self._by_word.get(word, ())}
-        uses = {
-            *settings,
-            *(f for f in named if words.issuperset(_WORD.findall(_below(f, homes)))),
-            *(f for f in self._resources if near and f.is_relative_to(near)),
-            *self._extensions,
-        }
-        return Document(name, path, source, frontmatter.read(source, name), tuple(sorted(uses)))
+        # Settings, style sheets and filters name further files, which may name others in turn.
+        unread = set(uses)
+        while unread:
+            for file in unread:
+                words.update(self._words_in(file))
+            mentioned = {file for word in words for file in self._by_word.get(word, ())} - uses
+            found = {f for f in mentioned if words.issuperset(_WORD.findall(_below(f, homes)))}
+            uses |= found
+            unread = {file for file in found if file.suffix in _NAMES_OTHER_FILES}
+        if runs_code(source):
+            # A program can open or import anything beside it, whatever its text mentions.
+            uses.update(file for file in self._resources if file.is_relative_to(Path(name).parent))
+        uses.update(self._extensions)
+        return Document(name, self.root / name, source, fields, tuple(sorted(uses)))
+
+    def _words_in(self, file: Path) -> list[str]:
+        if file.name.startswith("_metadata."):
+            # Quarto would expand its aliases without limit, and blame no file for an error.
+            configuration.read_yaml(self.root / file)
+        text = (self.root / file).read_text(encoding="utf-8", errors="replace")
+        return _WORD.findall(text)
 
     @cached_property
     def _resources(self) -> list[Path]:
@@ -145,7 +159,8 @@ class Project:
 
     @cached_property
     def _settings(self) -> list[Path]:
-        return [f for f in self.files if f.name in _SETTINGS]
+        configs = [Path(CONFIG), *(Path(file.name) for file in self.profile_files)]
+        return configs + [file for file in self.files if _SETTINGS.fullmatch(file.name)]
 
     @cached_property
     def _extensions(self) -> list[Path]:
@@ -164,22 +179,13 @@ class Project:
         if depth > 20:
             raise InputError(f"{path.name} includes itself. Remove the include.")
 
-        def included(match: re.Match[str]) -> str:
-            file = self.root / match[1][1:] if match[1].startswith("/") else folder / match[1]
+        def included(name: str) -> str:
+            file = self.root / name[1:] if name.startswith("/") else folder / name
             return self._with_includes(file, folder, depth + 1)
 
-        return _INCLUDE.sub(included, _text(path))
+        return replace_includes(read_text(path), included)
 
 
 def _below(file: Path, homes: set[Path]) -> str:
     """The part of the file's path that a document in one of these folders has to spell out."""
     return file.relative_to(next(p for p in file.parents if p in homes)).as_posix()
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again in that encoding.") from None

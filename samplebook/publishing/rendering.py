@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from samplebook.analyses import progress
 from samplebook.analyses.errors import InputError
-from samplebook.documents.cells import declared_params
-from samplebook.publishing import page, quarto
+from samplebook.documents.cells import declared_params, runs_code
+from samplebook.publishing import kernel, page, quarto, scratch
 from samplebook.publishing.ledger import Bundle
 from samplebook.publishing.manuscript import Manuscript, finish
-from samplebook.publishing.project import Document, Project, runs_code
+from samplebook.publishing.project import Document, Project
 from samplebook.publishing.stage import Stage
 
 
@@ -31,9 +30,21 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
+_Lane = dict[str, Stage]
+"""The stages, one for each format, that render a share of the documents."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    document: Document
+    manuscript: Manuscript
+    lane: _Lane
+
+
 def render(
     project: Project, documents: Sequence[Document], formats: Sequence[str], *, hand_in: bool
 ) -> Outcome:
+    """The formats are Quarto's, html and typst. Only a hand-in shows a student's details."""
     outcome = Outcome()
     steps = count()
 
@@ -46,7 +57,21 @@ def render(
     advance()
     for batch in _batches(documents):
         with ExitStack() as cleanup:
-            _render(project, batch, formats, hand_in, outcome, advance, cleanup)
+            lanes = _start(project, batch, formats, cleanup, hand_in=hand_in)
+            finish_one = partial(_finish, hand_in=hand_in)
+            results = _mapper(len(lanes), cleanup)(finish_one, batch)
+            jobs = []
+            for document, lane, result in zip(batch, cycle(lanes), results):
+                manuscript = None if isinstance(result, str) else result
+                for stage in lane.values():
+                    stage.supply(document, manuscript)
+                if manuscript:
+                    jobs.append(_Job(document, manuscript, lane))
+                else:
+                    outcome.errors[document.name] = str(result)
+                advance()
+            if jobs:
+                _wait(lanes, jobs, outcome)
     advance()
     return outcome
 
@@ -63,59 +88,46 @@ def _batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
     yield from ([document] for document in documents if runs_code(document.source))
 
 
-def _render(
+def _start(
     project: Project,
     documents: list[Document],
     formats: Sequence[str],
-    hand_in: bool,
-    outcome: Outcome,
-    advance: Callable[[], None],
     cleanup: ExitStack,
-) -> None:
-    folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="samplebook-"))).resolve()
-    lanes = _lanes(len(documents))
-    stages = [
-        {
-            to: Stage(project, documents[lane::lanes], to, folder / f"{to}{lane}", hand_in)
-            for to in formats
-        }
-        for lane in range(lanes)
-    ]
-    all_stages = [stage for lane in stages for stage in lane.values()]
-    for stage in all_stages:
-        cleanup.callback(stage.stop)
-        if not runs_code(documents[0].source):
-            stage.start(stage.documents)
+    *,
+    hand_in: bool,
+) -> list[_Lane]:
+    """Deals the documents to the lanes in turn. Quarto starts now, unless it has code to run."""
+    folder = cleanup.enter_context(scratch.folder())
+    number = _lanes(len(documents))
+    lanes: list[_Lane] = [{} for _ in range(number)]
+    for index, lane in enumerate(lanes):
+        for to in formats:
+            share = documents[index::number]
+            lane[to] = Stage(project, share, to, folder / f"{to}{index}", hand_in)
+            cleanup.callback(lane[to].stop)
+            if not runs_code(documents[0].source):
+                lane[to].start(share)
+    return lanes
 
-    finished: dict[str, Manuscript] = {}
-    results = _mapper(lanes, cleanup)(partial(_finish, hand_in=hand_in), documents)
-    for index, (document, result) in enumerate(zip(documents, results, strict=True)):
-        if isinstance(result, Manuscript):
-            finished[document.name] = result
-        else:
-            outcome.errors[document.name] = result
-        for stage in stages[index % lanes].values():
-            stage.supply(document, finished.get(document.name))
-        advance()
-    if not finished:
-        return
 
-    for stage in all_stages:
+def _wait(lanes: list[_Lane], jobs: list[_Job], outcome: Outcome) -> None:
+    """Waits for Quarto, and adds its files and its messages to the outcome."""
+    stages = [stage for lane in lanes for stage in lane.values()]
+    for stage in stages:
         if stage.process is None:
             stage.start(stage.documents)
-    for stage in all_stages:
+    for stage in stages:
         errors, warnings = stage.wait()
         outcome.warnings += warnings
-        for name, log in errors.items():
-            source = next(document.source for document in documents if document.name == name)
-            outcome.errors.setdefault(
-                name, f"Quarto could not render {name}{_line(source, log)}:\n{log}"
-            )
-    for index, document in enumerate(documents):
-        if document.name not in outcome.errors:
-            manuscript = finished[document.name]
-            outcome.bundles[document.name] = _collect(document, manuscript, stages[index % lanes])
-            outcome.inputs[document.name] = manuscript.inputs
+        for document in stage.documents:
+            if log := errors.get(document.name):
+                place = f"{document.name}{_line(document.source, log)}"
+                outcome.errors.setdefault(document.name, f"Quarto could not render {place}:\n{log}")
+    for job in jobs:
+        if job.document.name not in outcome.errors:
+            read = {path for stage in job.lane.values() for path in kernel.files_read(stage.folder)}
+            outcome.bundles[job.document.name] = _collect(job)
+            outcome.inputs[job.document.name] = (*job.manuscript.inputs, *sorted(read))
 
 
 def _line(source: str, log: str) -> str:
@@ -140,8 +152,8 @@ def _mapper(lanes: int, cleanup: ExitStack) -> Callable[..., Iterator[Manuscript
 def _finish(document: Document, *, hand_in: bool) -> Manuscript | str:
     try:
         assets = f"{document.path.stem}_files"
-        own = declared_params(document.source) if document.insisted else {}
-        params = {key: own[key] for key in document.insisted}
+        own = declared_params(document.source) if document.overrides else {}
+        params = {key: own[key] for key in document.overrides}
         return finish(document.source, document.path, params, assets, hand_in=hand_in)
     except InputError as error:
         return str(error)
@@ -150,11 +162,12 @@ def _finish(document: Document, *, hand_in: bool) -> Manuscript | str:
         return f"samplebook itself failed on {document.name}.\n{traceback.format_exc()}"
 
 
-def _collect(document: Document, manuscript: Manuscript, stages: dict[str, Stage]) -> Bundle:
-    bundle = Bundle({}, manuscript.card)
-    if "html" in stages:
-        folder = stages["html"].folder
-        bundle = page.collect(folder, document.output(".html"), bundle.card, "typst" in stages)
-    if "typst" in stages:
-        bundle.files[document.output(".pdf")] = stages["typst"].output(document).read_bytes()
+def _collect(job: _Job) -> Bundle:
+    document, lane, card = job.document, job.lane, job.manuscript.card
+    bundle = Bundle({}, card)
+    if "html" in lane:
+        name = document.output(".html")
+        bundle = page.collect(lane["html"].folder, name, order=card.order, has_pdf="typst" in lane)
+    if "typst" in lane:
+        bundle.files[document.output(".pdf")] = lane["typst"].output(document).read_bytes()
     return bundle

@@ -5,16 +5,17 @@ import filecmp
 import json
 import os
 import re
-import shutil
-import unicodedata
-from collections.abc import Callable, Mapping
-from itertools import count
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from samplebook.analyses.errors import InputError, unknown
-from samplebook.publishing import TEMPLATES, frontmatter, settings
-from samplebook.publishing.project import CONFIG, Project, runs_code
+from samplebook.documents.cells import runs_code
+from samplebook.publishing import TEMPLATES, frontmatter, settings, transaction
+from samplebook.publishing.configuration import CONFIG
+from samplebook.publishing.naming import numbered, slug
+from samplebook.publishing.project import Project
+from samplebook.publishing.transaction import Content
 
 # In a checkout and in an installed package alike, the worked reports lie beside the templates.
 WORKED = TEMPLATES.parent / "reports"
@@ -28,52 +29,41 @@ def starters() -> dict[str, Path]:
     return {path.stem: path for path in paths if path.stem != "old-faithful"}
 
 
-def config(title: str) -> str:
-    template = (TEMPLATES / "project" / CONFIG).read_text(encoding="utf-8")
-    return frontmatter.edit_yaml(template, {"website": {"title": title}})
-
-
-def slug(text: str) -> str:
-    """A name that is safe in a path, a link and a command, in the text's own script."""
-    kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in text.lower())
-    name = unicodedata.normalize("NFC", "-".join("".join(kept).split()))
-    return name.encode()[:80].decode(errors="ignore").strip("-") or "report"
-
-
-def numbered(name: str, is_free: Callable[[str], bool]) -> str:
-    """The first of name, name-2, name-3 and so on that is free."""
-    return next(filter(is_free, (f"{name}-{n}" if n > 1 else name for n in count(1))))
+def config() -> str:
+    """The _quarto.yml of a new project."""
+    return (TEMPLATES / "project" / CONFIG).read_text(encoding="utf-8")
 
 
 def new(folder: Path) -> Project:
     """A project with one example report. Templates spell a leading dot as "dot-"."""
     template = TEMPLATES / "project"
-    files = {
-        path.relative_to(template).as_posix().replace("dot-", "."): path.read_text("utf-8")
+    files: dict[str, Content] = {
+        path.relative_to(template).as_posix().replace("dot-", "."): path
         for path in template.rglob("*")
         if path.is_file()
     }
-    files[CONFIG] = config("Statistics reports")
-    files["requirements.txt"] += _requirement()
-    if taken := [name for name in sorted(files) if (folder / name).exists()]:
-        raise InputError(f"{folder} already has {', '.join(taken)}. Choose a new folder.")
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+    files["requirements.txt"] = (template / "requirements.txt").read_bytes() + _requirement()
+    with transaction.lock(folder):
+        if taken := [name for name in sorted(files) if (folder / name).exists()]:
+            raise InputError(f"{folder} already has {', '.join(taken)}. Choose a new folder.")
+        source = _with_data(starters()["standard"].read_text("utf-8"), None, folder, files)
+        _add_document(source, Path(parameters(source)["data"]).stem, folder, files)
+        transaction.apply(folder, list(files.items()))
     project = Project.find(folder)
-    add(project, "standard", None, None, {}, {})
+    settings.refresh(project)
     return project
 
 
 def add(
     project: Project,
     starter: str,
+    *,
     data: Path | None,
     name: str | None,
     params: Mapping[str, object],
     fields: Mapping[str, object],
 ) -> Path:
-    """A new document in reports/, with copies of the data files that it needs."""
+    """A new document in reports/, with copies of the data files that it needs: all or none."""
     if starter not in starters():
         raise unknown("starter", starter, starters())
     source = starters()[starter].read_text(encoding="utf-8")
@@ -86,25 +76,39 @@ def add(
     if runs_code(source) and (extra := params.keys() - own.keys()):
         raise unknown("parameter", min(extra), own)
 
-    folder = project.root / "reports"
-    for example in set(_EXAMPLE.findall(source)):
-        replaced = data and example == own["data"] and source.count(example) == 1
-        if (WORKED / example).is_file() and not replaced:
-            source = source.replace(example, _adopt(WORKED / example, folder))
-    if data and data.resolve().is_relative_to(project.root):
-        params["data"] = Path(os.path.relpath(data.resolve(), folder)).as_posix()
-    elif data:
-        params["data"] = _adopt(data, folder)
-    source = frontmatter.edit(_with_parameters(source, params), fields)
-
-    if name is None and starter == "standard":
-        name = Path(parameters(source)["data"]).stem
-    name = numbered(slug(name or starter), lambda n: not (folder / f"{n}.qmd").exists())
-    folder.mkdir(exist_ok=True)
-    with (folder / f"{name}.qmd").open("x", encoding="utf-8") as file:
-        file.write(source)
     settings.refresh(project)
-    return folder / f"{name}.qmd"
+    files: dict[str, Content] = {}
+    with transaction.lock(project.root):
+        source = _with_data(source, data, project.root, files)
+        if data:
+            params.pop("data", None)
+        source = frontmatter.edit(_with_parameters(source, params), fields)
+        if name is None and starter == "standard":
+            name = Path(parameters(source)["data"]).stem
+        path = _add_document(source, name or starter, project.root, files)
+        transaction.apply(project.root, list(files.items()))
+    return path
+
+
+def _with_data(source: str, data: Path | None, root: Path, files: dict[str, Content]) -> str:
+    """The starter, pointing at the user's data or its own. Copies to make are added to `files`."""
+    for example in sorted(set(_EXAMPLE.findall(source))):
+        replaced = data and example == parameters(source)["data"] and source.count(example) == 1
+        if (WORKED / example).is_file() and not replaced:
+            source = source.replace(example, _add_copy(WORKED / example, root, files))
+    if data is None:
+        return source
+    if data.resolve().is_relative_to(root):
+        path = Path(os.path.relpath(data.resolve(), root / "reports")).as_posix()
+    else:
+        path = _add_copy(data, root, files)
+    return _with_parameters(source, {"data": path})
+
+
+def _add_document(source: str, name: str, root: Path, files: dict[str, Content]) -> Path:
+    name = numbered(slug(name), lambda each: not (root / f"reports/{each}.qmd").exists())
+    files[f"reports/{name}.qmd"] = source.encode()
+    return root / f"reports/{name}.qmd"
 
 
 def parameters(source: str) -> dict[str, Any]:
@@ -124,7 +128,7 @@ def _with_parameters(source: str, params: Mapping[str, object]) -> str:
 
 def _column(data: Path, params: Mapping[str, object], own: object) -> str | list[str]:
     """The columns that were asked for, or else as many as the starter has, from the left."""
-    from samplebook.publishing.report import read_columns
+    from samplebook.publishing.columns import read_columns
 
     asked = params.get("column", [])
     asked = [str(name) for name in asked] if isinstance(asked, list) else [str(asked)]
@@ -134,33 +138,34 @@ def _column(data: Path, params: Mapping[str, object], own: object) -> str | list
     return names if len(names) > 1 else names[0]
 
 
-def _adopt(data: Path, folder: Path) -> str:
-    """Copy a data file and its note into folder/data, unless the very same are there."""
+def _add_copy(data: Path, root: Path, files: dict[str, Content]) -> str:
+    """Adds a data file and its note to `files`, unless the very same are in reports/data."""
 
-    def pairs(stem: str) -> list[tuple[Path, Path]]:
-        return [
-            (p, folder / "data" / f"{stem}{p.suffix}") for p in (data, data.with_suffix(".yml"))
-        ]
+    def copies(stem: str) -> dict[str, Path]:
+        return {f"reports/data/{stem}{p.suffix}": p for p in (data, data.with_suffix(".yml"))}
 
     def is_free(stem: str) -> bool:
         return all(
-            not copy.exists() or (path.exists() and filecmp.cmp(path, copy, shallow=False))
-            for path, copy in pairs(stem)
+            files.get(name, path) == path
+            and (
+                not (root / name).exists()
+                or (path.exists() and filecmp.cmp(path, root / name, shallow=False))
+            )
+            for name, path in copies(stem).items()
         )
 
     stem = numbered(data.stem, is_free)
-    (folder / "data").mkdir(parents=True, exist_ok=True)
-    for path, copy in pairs(stem):
-        if path.exists() and not copy.exists():
-            shutil.copyfile(path, copy)
+    files |= {
+        n: path for n, path in copies(stem).items() if path.exists() and not (root / n).exists()
+    }
     return f"data/{stem}{data.suffix}"
 
 
-def _requirement() -> str:
+def _requirement() -> bytes:
     """This very version, if it came from a public git address, with no password in it."""
     from importlib.metadata import distribution
 
     origin = json.loads(distribution("samplebook").read_text("direct_url.json") or "{}")
     if "vcs_info" in origin and re.fullmatch(r"https://[^@]+", origin["url"]):
-        return f"samplebook @ git+{origin['url']}@{origin['vcs_info']['commit_id']}\n"
-    return ""
+        return f"samplebook @ git+{origin['url']}@{origin['vcs_info']['commit_id']}\n".encode()
+    return b""

@@ -7,13 +7,15 @@ from typing import Any
 
 import yaml
 
+from samplebook.analyses.errors import InputError
 from samplebook.display import fonts
 from samplebook.display.markup import escape
-from samplebook.publishing import TEMPLATES, THEME, frontmatter, quarto
+from samplebook.publishing import TEMPLATES, THEME, frontmatter, quarto, transaction
+from samplebook.publishing.configuration import LOCAL, read_text
 from samplebook.publishing.project import Project
 
-LOCAL = "_quarto.yml.local"
 _NOTICE = "# Rewritten by samplebook for this computer. Put your own settings in _quarto.yml.\n"
+_FILTERS = {"hiding.lua": "pre-ast", "parts.lua": "pre-ast", "shown.lua": "post-quarto"}
 
 
 def local(project: Project, root: Path) -> dict[str, Any]:
@@ -33,7 +35,7 @@ def local(project: Project, root: Path) -> dict[str, Any]:
                 defaults.pop(key, None)
     return {
         "engines": [{"path": str(TEMPLATES / "engine.js")}],
-        "filters": [{"at": "pre-ast", "path": str(THEME / "parts.lua")}],
+        "filters": [{"at": at, "path": str(THEME / name)} for name, at in _FILTERS.items()],
         "execute": {"daemon": False},
         "site-title": str(escape(project.title)),
         "format": formats,
@@ -45,23 +47,36 @@ def refresh(project: Project, *, as_website: bool = False) -> None:
 
     `quarto publish` takes only a website, but rendering one would empty the site's folder first.
     """
-    path = project.root / LOCAL
-    if path.exists() and not path.read_bytes().startswith(_NOTICE.encode()):
+    transaction.remove_leftovers(project.root)
+    if not _NOTICE.startswith(_text(project.root / LOCAL)[: len(_NOTICE)]):
         print(f"{LOCAL} is yours, so plain Quarto will not run studies here.", file=sys.stderr)
         return
-    own = {"post-render": [f'"{sys.executable}" -P -m samplebook.publishing.adoption']}
-    own_type = {"type": "website"} if as_website else {}
+    command = f'"{sys.executable}" -P -m samplebook.publishing.post_render'
+    own: dict[str, object] = {"post-render": [command]}
+    if as_website:
+        own["type"] = "website"
     variables = quarto.python_variables()
-    environment = project.root / "_environment.local"
-    lines = environment.read_text(encoding="utf-8").splitlines() if environment.exists() else []
+    lines = _text(project.root / "_environment.local").splitlines()
     lines = [line for line in lines if line.partition("=")[0] not in variables]
     lines += [f"{name}='{value}'" for name, value in variables.items()]
-    for file, text in (
-        (
-            path,
-            _NOTICE + frontmatter.dump({"project": own | own_type} | local(project, project.root)),
-        ),
-        (environment, "\n".join(lines) + "\n"),
-    ):
-        if not file.exists() or file.read_text(encoding="utf-8") != text:
-            file.write_text(text, encoding="utf-8")
+    texts = {
+        LOCAL: _NOTICE + frontmatter.dump({"project": own} | local(project, project.root)),
+        "_environment.local": "\n".join(lines) + "\n",
+    }
+    if steps := [
+        (n, text.encode()) for n, text in texts.items() if _text(project.root / n) != text
+    ]:
+        with transaction.lock(project.root):
+            transaction.apply(project.root, steps)
+
+
+def require_current(project: Project) -> None:
+    """Stops a render whose settings are an older samplebook's, and would not hide all they must."""
+    text = _text(project.root / LOCAL)
+    if text.startswith(_NOTICE) and not all(name in text for name in _FILTERS):
+        refresh(project)
+        raise InputError(f"{LOCAL} was out of date, and has been rewritten. Run Quarto again.")
+
+
+def _text(path: Path) -> str:
+    return read_text(path) if path.exists() else ""

@@ -9,13 +9,15 @@ from urllib.parse import quote
 
 import msgspec
 
-from samplebook.publishing import THEME
-from samplebook.publishing.ledger import Bundle, Card, Ledger, lock
-from samplebook.publishing.polish import polish
+from samplebook.publishing import THEME, transaction
+from samplebook.publishing.ledger import Bundle, Card, Ledger
 from samplebook.publishing.project import Project
+from samplebook.publishing.typography import typeset
 
 SHARED = "index.html"
 """The ledger's key for the shared files."""
+SOURCE = "source"
+"""The ledger's key for the settings of a report folder's source/."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,27 @@ class _Report:
 
 
 def publish(project: Project, folder: Path, changes: Mapping[str, Bundle | None]) -> None:
-    with lock(folder):
-        ledger = Ledger.read(folder)
-        ledger.commit(folder, {**changes, SHARED: shared(project, ledger, changes)})
+    with transaction.lock(folder):
+        commit(project, folder, Ledger.read(folder), changes)
 
 
-def shared(project: Project, ledger: Ledger, changes: Mapping[str, Bundle | None]) -> Bundle:
+def commit(
+    project: Project, folder: Path, ledger: Ledger, changes: Mapping[str, Bundle | None]
+) -> None:
+    """As `publish`, for a caller that has held the folder's lock since it read the ledger."""
+    ledger.commit(folder, {**changes, SHARED: _shared(project, ledger, changes)})
+
+
+def built_documents(ledger: Ledger) -> set[str]:
+    """The project's documents that have outputs here. What `report` wrote is not among them."""
+    return {
+        key
+        for key, entry in ledger.entries.items()
+        if key not in (SHARED, SOURCE) and f"{SOURCE}/{key}" not in entry.files
+    }
+
+
+def _shared(project: Project, ledger: Ledger, changes: Mapping[str, Bundle | None]) -> Bundle:
     """The shared files, as they should be after these changes."""
     reports = []
     for name, entry in sorted({**ledger.entries, **changes}.items()):
@@ -83,4 +100,4 @@ def _front_page(project: Project, reports: list[_Report]) -> str:
         reports=reports,
         samples=list(samples.values()),
     )
-    return polish(html)
+    return typeset(html)

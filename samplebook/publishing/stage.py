@@ -9,10 +9,11 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from samplebook.documents.cells import split
-from samplebook.publishing import frontmatter, quarto, settings
-from samplebook.publishing.manuscript import Manuscript, title_block
-from samplebook.publishing.project import CONFIG, Document, Project, runs_code
+from samplebook.documents.cells import runs_code
+from samplebook.publishing import frontmatter, kernel, quarto, settings
+from samplebook.publishing.configuration import CONFIG, LOCAL, read_text
+from samplebook.publishing.manuscript import Manuscript, header_for_quarto, title_block
+from samplebook.publishing.project import Document, Project
 
 ENDINGS = {"html": ".html", "typst": ".pdf"}
 _NOISE = re.compile(
@@ -38,26 +39,30 @@ class Stage:
         self.project, self.documents, self.to, self.folder = project, documents, to, folder
         self.hand_in = hand_in
         self.process: subprocess.Popen[bytes] | None = None
+        for file in project.profile_files:
+            self._write_config(file.name, read_text(file), {})
         self._link({file for document in documents for file in document.uses} - {Path(CONFIG)})
-        self._write(settings.LOCAL, frontmatter.dump(settings.local(project, folder)))
+        self._write(LOCAL, frontmatter.dump(settings.local(project, folder)))
         for document in documents:
             if not runs_code(document.source):
-                changes = title_block(document.fields, hand_in=hand_in) | {"params": None}
-                header, _ = split(frontmatter.edit(document.source, changes))
-                self._write_document(document, f"---\n{header}---\n" if header else "")
+                header = header_for_quarto(document.source, document.path, {}, hand_in=hand_in)
+                self._write_document(document, header)
                 self._write(f"{document.name}.waiting", "")
 
     def start(self, documents: Sequence[Document]) -> None:
         # Quarto takes these names as patterns.
         names = ["/" + re.sub(r"[][*{}()!|]", "?", document.name) for document in documents]
-        text = self.project.config_text
-        changes = title_block(frontmatter.parse(text, CONFIG, typed=False), hand_in=self.hand_in)
-        text = frontmatter.edit_yaml(text, changes | {"project": None})
-        self._write(CONFIG, text + frontmatter.dump({"project": {"render": names}}))
+        self._write_config(CONFIG, self.project.config_text, {"project": {"render": names}})
         program, environment = quarto.locate()
-        # Quarto's temporary files go with the stage, even if it is killed.
-        own = {"TMPDIR": str(self.folder.parent), "SAMPLEBOOK_HAND_IN": str(self.hand_in)}
-        environment = environment | own | {"NO_COLOR": "1"}
+        environment = environment | kernel.variables(self.folder)
+        environment |= {
+            # Quarto's temporary files go with the stage, even if it is killed.
+            "TMPDIR": str(self.folder.parent),
+            "QUARTO_PROFILE": ",".join(self.project.profiles),
+            "SAMPLEBOOK_HAND_IN": str(self.hand_in),
+            "SAMPLEBOOK_STAGED": "1",
+            "NO_COLOR": "1",
+        }
         command = [program, "render", "--to", self.to]
         if runs_code(documents[0].source):
             command += ["--execute-dir", str(documents[0].path.parent)]
@@ -87,7 +92,7 @@ class Stage:
 
     def wait(self) -> tuple[dict[str, str], list[str]]:
         """Quarto's error for each document that it could not render, and its warnings."""
-        return self._settle(self.documents)
+        return self._outcome(self.documents)
 
     def stop(self) -> None:
         if self.process is None:
@@ -103,7 +108,7 @@ class Stage:
     def output(self, document: Document) -> Path:
         return self.folder / document.output(ENDINGS[self.to])
 
-    def _settle(self, documents: Sequence[Document]) -> tuple[dict[str, str], list[str]]:
+    def _outcome(self, documents: Sequence[Document]) -> tuple[dict[str, str], list[str]]:
         if self.process is None:
             self.start(documents)
         assert self.process is not None
@@ -118,9 +123,10 @@ class Stage:
         if len(documents) == 1 or not missing:
             log = log or f"Quarto wrote no {documents[0].output(ENDINGS[self.to])}."
             return {document.name: log for document in documents}, []
-        # Quarto stops at its first error. The first document left is the suspect, and goes alone.
-        errors, warnings = self._settle(missing[:1])
-        more_errors, more_warnings = self._settle(missing[1:]) if missing[1:] else ({}, [])
+        # Quarto stops at the first error, so render the first missing document alone to get its
+        # message, and then the rest.
+        errors, warnings = self._outcome(missing[:1])
+        more_errors, more_warnings = self._outcome(missing[1:]) if missing[1:] else ({}, [])
         return errors | more_errors, warnings + more_warnings
 
     def _link(self, files: set[Path]) -> None:
@@ -131,11 +137,19 @@ class Stage:
             if file.as_posix() in written or any(map(file.is_relative_to, assets)):
                 continue
             link = self.folder / file
+            if link.exists():
+                continue
             link.parent.mkdir(parents=True, exist_ok=True)
             try:
                 link.symlink_to(self.project.root / file)
             except OSError:
                 shutil.copyfile(self.project.root / file, link)
+
+    def _write_config(self, name: str, text: str, project: dict[str, object]) -> None:
+        """A copy of a file of settings, in which this takes the place of `project:`."""
+        changes = title_block(frontmatter.parse(text, name, typed=False), hand_in=self.hand_in)
+        text = frontmatter.edit_yaml(text.rstrip() + "\n", changes | {"project": None})
+        self._write(name, text + frontmatter.dump(project) if project else text)
 
     def _write_document(self, document: Document, text: str) -> None:
         self._write(document.name, text)

@@ -103,7 +103,5 @@ function Meta(meta)
   local stem = pandoc.path.split_extension(pandoc.path.filename(quarto.doc.input_file))
   meta.root = pandoc.RawInline("html", (quarto.project.offset or "."):gsub("\\", "/") .. "/")
   meta["pdf-file"] = pandoc.RawInline("html", stem:gsub("[^%w._-]", function(c) return ("%%%02X"):format(c:byte()) end) .. ".pdf")
-  -- Only the command decides this, so that no document can put a student's details on a site.
-  meta["hand-in"] = os.getenv("SAMPLEBOOK_HAND_IN") == "True"
   return meta
 end

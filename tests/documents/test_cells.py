@@ -1,11 +1,14 @@
 """Cells, parameters and inline values."""
 
 import csv
+import html
 import io
+import re
 
 import pytest
 
 from samplebook import InputError
+from samplebook.documents.cells import has_studies, runs_code
 from samplebook.documents.document import expand
 
 
@@ -40,6 +43,91 @@ def test_prose_is_untouched(render):
     assert body(render(f"{prose} `{{study}} summary.n`")) == f"{prose} 12"
 
 
+SHOWN = [
+    f"````markdown\n{cell('nothing')}````",
+    f"`````\n````\n{cell('nothing')}````\n`````",
+    f"~~~\n{cell('nothing')}~~~",
+    "```markdown\n    ```{study}\n    nothing\n    ```\n`{study} nothing`\n```",
+    "- ````\n  ```{study}\n  nothing\n  ```\n  ````",
+    "> ````\n> `{study} nothing`\n> ````",
+    f"<!--\n\n{cell('nothing')}\n```{{python}}\n1\n```\n-->",
+    "```{{study}}\nnothing\n```",
+    "A ``` `{study} nothing` ``` and `` `{python} 1`\n`` span.",
+    "An escaped \\`{study} nothing\\`.",
+    "A comment starts with `<!--`.",
+    "A stray ` tick.",
+]
+
+
+@pytest.mark.parametrize("shown", SHOWN)
+def test_a_cell_that_is_only_shown_is_left_alone(render, shown):
+    assert not has_studies(shown)
+    assert not runs_code(shown)
+    assert runs_code(f"{shown}\n\n```{{python}}\n1\n```")
+    assert body(render(f"{shown}\n\n`{{study}} summary.n` `-->`")) == f"{shown}\n\n12 `-->`"
+
+
+def test_a_cell_may_have_a_longer_fence(render):
+    assert render("`````{study}\npmf\n`````\n") == render(cell("pmf"))
+
+
+@pytest.mark.parametrize("option", ["include", "output", "eval"])
+def test_quartos_options_leave_a_cell_out(render, option):
+    shown = render(cell(f"summary\n#| {option}: false") + cell("colophon"))
+    assert (shown.files, shown.samples, shown.finding, shown.title) == ({}, [], "", None)
+    assert "fingerprint" not in body(shown)
+    assert "fingerprint" in body(render(cell(f"summary\n#| {option}: true") + cell("colophon")))
+
+
+def test_a_figure_alone_puts_no_numbers_on_the_front_page(render):
+    assert render(cell("summary\nshow: figure")).samples == []
+    assert [row["n"] for row in render(cell("summary\nshow: table")).samples] == ["12"]
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+MERGES = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)
+)
+
+
+@pytest.mark.parametrize(
+    "text", [BOMB, MERGES, "level: &a [*a]", "x: &a {y: *a}", "x: " + "[" * 900]
+)
+def test_yaml_without_end_is_refused_in_a_cell_and_in_a_header(render, tmp_path, text):
+    with pytest.raises(InputError, match=r"line 4: .*not valid YAML"):
+        render(cell(f"summary\n{text}"))
+    with pytest.raises(InputError, match="not valid YAML"):
+        expand(f"---\n{text}\n---\n{cell('summary')}", tmp_path / "x.qmd", {}, "out")
+
+
+def test_ordinary_aliases_work(render):
+    assert body(render("`{study} summary.n`", "<<: {data: &file b.csv}, other: *file")) == "3"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "summary.n ** (10 ** 10)",
+        "9 ** 9 ** 9 ** 9",
+        "(10 ** 300) * (10 ** 300)",
+        '"ab" * 10 ** 10',
+        "10 ** 10 * [0]",
+        "[[0] * 3000] * 3000",
+        '"%2000000000d" % 1',
+        '"%.*f" | format(10 ** 9, 1.5)',
+        '"a" | center(10 ** 10)',
+        '["a"] | map("indent", width=10 ** 10, first=true) | list',
+        "[1] | batch(10 ** 10, 0) | list",
+        "summary.n | round(-(10 ** 10))",
+        "0.5 | percent(10 ** 9)",
+        '("a" * 999) | replace("a", "a" * 999) | replace("a", "a" * 999)',
+    ],
+)
+def test_a_huge_value_is_refused_before_it_is_made(render, value):
+    with pytest.raises(InputError, match=r"line 4: .*too large"):
+        render(f"`{{study}} {value}`")
+
+
 @pytest.mark.parametrize(
     ("value", "text"),
     [
@@ -52,6 +140,9 @@ def test_prose_is_untouched(render):
         ("summary.t_interval", "1.73 to 5.61"),
         ("quantile.ranks", "3 and 10"),
         ("params.column", "007"),
+        ("summary.n ** 2 * 3 % 100", "32"),
+        ('"ab" * 2 ~ ("%03d" | format(summary.n))', "abab012"),
+        ('[1.26, 2] | map("round", 1) | join(" or ")', "1\\.3 or 2"),
     ],
 )
 def test_inline_values(render, value, text):
@@ -175,6 +266,11 @@ def test_the_code_appendix_is_the_installed_source(render):
         ("`{study} summary`", {}, "not one value"),
         ("`{study} summary.levels[4]`", {}, "numbered from 0"),
         ("`{study} summary.mean +`", {}, "Cannot work out"),
+        ("`{study} 2.5 ** 9999`", {}, "Cannot work out"),
+        ("`{study} (-8) ** 0.5`", {}, "not a real number"),
+        (f"`{{study}} {'(' * 500}1{')' * 500}`", {}, "Cannot work out"),
+        ("```{study .hidden}\nsummary\n```", {}, "classes on a ::: div"),
+        (cell("summary\ninclude: maybe"), {}, "true or false"),
     ],
 )
 def test_an_error_names_the_place_and_the_fix(render, source, overrides, message):
@@ -189,5 +285,6 @@ def test_a_value_that_comes_to_nothing_leaves_its_paragraph_whole(render):
 def test_a_name_is_literal_in_the_finding_the_alt_text_and_the_csv(render):
     name = "a{b} *c* $d$ [e](f)"
     shown = render(cell("pmf"), "data: b.csv", name=name)
-    for text in (shown.finding, shown.picture_alt, shown.files["pmf.csv"].decode()):
+    alt = html.unescape(re.search('fig-alt="(.*?)"', shown.markdown)[1])
+    for text in (shown.finding, alt, shown.files["pmf.csv"].decode()):
         assert name in text

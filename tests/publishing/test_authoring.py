@@ -32,6 +32,8 @@ def test_latex_outside_dollar_signs_is_set_or_pointed_out(built, pdf):
     text = pdf(site / "latex.pdf").text
     for part in ("17", "29", "emphatic", "(31)", r"\frac{43}{n}", "1.5"):
         assert part in text
+    for command in ("begin", "textbf", "tag", "frac{17}"):
+        assert f"\\{command}" not in text
     assert "between dollar signs" in messages
 
 
@@ -44,7 +46,7 @@ def test_mistakes_are_named(built):
 def test_a_draft_stays_private_and_an_impossible_date_is_not_moved(built):
     site, _ = built
     assert not (site / "draft.html").exists()
-    assert "March" not in (site / "dated.html").read_text(encoding="utf-8")
+    assert "<span>2030-02-31</span>" in (site / "dated.html").read_text(encoding="utf-8")
 
 
 def test_reports_with_like_names_stay_apart(run, tmp_path):

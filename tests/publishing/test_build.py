@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import signal
@@ -128,7 +129,8 @@ def test_several_lanes_give_the_same_files(prose, monkeypatch):
 
 def test_preview_renders_a_saved_document(prose):
     command = [sys.executable, "-m", "samplebook", "preview", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, cwd=prose, stdout=subprocess.PIPE, text=True) as preview:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=prose, text=True, **pipes) as preview:
         try:
             address = next(filter(None, (re.search(r"http\S+", line) for line in preview.stdout)))[
                 0
@@ -139,6 +141,13 @@ def test_preview_renders_a_saved_document(prose):
             with pytest.raises(HTTPError, match="403"):
                 urlopen(Request(address, headers={"Host": "example.org"}))
 
+            # A file stands where the next page's folder must go.
+            (prose / "_site" / "reports" / "week").touch()
+            (prose / "reports" / "week").mkdir()
+            (prose / "reports" / "week" / "three.qmd").write_text("Third.")
+            assert "three.html cannot be changed" in preview.stderr.readline()
+
+            (prose / "reports" / "week" / "three.qmd").unlink()
             (prose / "reports" / "one.qmd").write_text("Second.")
             deadline = time.monotonic() + 60
             while urlopen(f"{address}.version").read() == version and time.monotonic() < deadline:
@@ -164,3 +173,54 @@ def test_new_and_add_replace_nothing(run, tmp_path, contents):
     assert after.items() > before.items()
     assert b"data: data/faithful-2.csv" in after["reports/faithful-2.qmd"]
     assert "'standard'" in run("add", "--from", "standrad", cwd=tmp_path / "site", status=2).stderr
+
+
+def test_all_that_a_page_depends_on_is_watched(run, prose, tmp_path_factory):
+    library, reports = tmp_path_factory.mktemp("library"), prose / "_site" / "reports"
+    (library / "outer.py").write_text("from inner import word")
+    (library / "inner.py").write_text("word = 'alpha'")
+    (prose / "tables").mkdir()
+    (prose / "reports" / "one.qmd").write_text(
+        "```{python}\nimport os, outer\nprint(outer.word, len(os.listdir('../tables')))\n```\n"
+    )
+    (prose / "reports" / "two.qmd").write_text("The {{< env TERM_NAME >}} term.")
+    path = os.pathsep.join([str(library), *sys.path])
+
+    def build(term):
+        environment = os.environ | {"PYTHONPATH": path, "TERM_NAME": term}
+        return written(run("build", cwd=prose, env=environment))
+
+    assert build("autumn") == ["one", "two"]
+    assert build("autumn") == []
+    (library / "inner.py").write_text("word = 'epsilon'")
+    assert build("spring") == ["one", "two"]
+    assert "epsilon 0" in (reports / "one.html").read_text()
+    assert "The spring term" in (reports / "two.html").read_text()
+
+    (prose / "tables" / "new.csv").touch()
+    for name in ("reports/two.html", "samplebook_files/page.css"):
+        (prose / "_site" / name).write_text("")
+    assert build("spring") == ["one", "two"]
+    assert "epsilon 1" in (reports / "one.html").read_text()
+    assert "The spring term" in (reports / "two.html").read_text()
+    assert "body" in (prose / "_site" / "samplebook_files" / "page.css").read_text()
+
+
+def test_an_error_keeps_neither_a_draft_nor_another_profiles_page(run, prose, contents):
+    reports = prose / "reports"
+    (reports / "three.qmd").write_text("First.")
+    assert len(written(run("build", cwd=prose, env=os.environ | {"QUARTO_PROFILE": "key"}))) == 3
+    (reports / "one.qmd").write_text("---\ndraft: true\ntitle: a: b\n---\n")
+    (reports / "two.qmd").write_text("---\ntitle: a: b\n---\n")
+    (reports / "three.qmd").write_text("![Absent](absent.png)")
+    result = run("build", cwd=prose, status=2)
+    assert "one.qmd" not in result.stderr
+    assert [name for name, text in contents(prose / "_site").items() if b"First." in text] == []
+    assert not (prose / "_site" / "reports").exists()
+
+
+def test_a_failed_plain_render_publishes_no_draft(run, prose):
+    (prose / "reports" / "one.qmd").write_text("---\ndraft: true\n---\nUnfinished.")
+    (prose / "reports" / "two.qmd").write_text("```{study}\nnothing\n```\n")
+    run("quarto", "render", "--to", "html", cwd=prose, status=1)
+    assert list(prose.glob("_site/**/one*")) == []

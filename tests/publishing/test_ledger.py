@@ -1,18 +1,24 @@
 """Only what we wrote, and nobody has edited, is ever replaced or removed."""
 
+import errno
 import os
+import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from samplebook.analyses.errors import InputError
 from samplebook.publishing.ledger import NAME, Bundle, Entry, Ledger, digest
+from samplebook.publishing.transaction import lock
 
 
 def commit(folder, **files):
     bundle = Bundle({name.replace("_", "/"): content for name, content in files.items()})
-    Ledger.read(folder).commit(folder, {"report": bundle})
+    with lock(folder):
+        Ledger.read(folder).commit(folder, {"report": bundle})
 
 
 @pytest.mark.parametrize("edited", ["a", "new"])
@@ -42,7 +48,7 @@ def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
 def test_a_failed_write_changes_nothing(tmp_path, contents):
     commit(tmp_path, a=b"1")
     before = contents(tmp_path)
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(InputError, match="b cannot be changed"):
         commit(tmp_path, a=b"2", b=tmp_path, c=b"2")
     assert contents(tmp_path) == before
 
@@ -66,11 +72,45 @@ def test_ctrl_c_waits_for_the_renames(tmp_path, monkeypatch):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"2"
 
 
-def test_the_files_of_a_killed_run_are_still_ours(tmp_path, monkeypatch):
+def refuse():
+    raise PermissionError(errno.EACCES, "Permission denied", "a temporary file")
+
+
+@pytest.mark.parametrize("locked", ["b", "d", NAME])
+def test_a_file_that_cannot_be_replaced_is_named_and_the_rest_are_put_back(
+    tmp_path, contents, monkeypatch, locked
+):
+    commit(tmp_path, a=b"1", b=b"1", old_c=b"1")
+    before = contents(tmp_path)
+    interrupt_at(monkeypatch, locked, refuse)
+    with pytest.raises(InputError, match=re.escape(locked) + " cannot be changed: Permission"):
+        commit(tmp_path, a=b"2", new_c=b"2", b=b"2", new_d=b"2")
+    assert contents(tmp_path) == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_run_that_is_killed_while_writing_is_mended_by_the_next(tmp_path, contents):
     commit(tmp_path, a=b"1", b=b"1")
-    interrupt_at(monkeypatch, "b", lambda: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        commit(tmp_path, a=b"2", b=b"2")
-    monkeypatch.undo()
+    code = f"""
+import os, pathlib
+from samplebook.publishing.ledger import Bundle, Ledger
+replace, folder = pathlib.Path.replace, pathlib.Path({str(tmp_path)!r})
+pathlib.Path.replace = lambda path, to: os._exit(9) if to.name == "b" else replace(path, to)
+Ledger.read(folder).commit(folder, {{"report": Bundle(dict(a=b"2", new=b"2", b=b"2"))}})
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+    assert (tmp_path / "new").exists()
+    assert not Ledger.read(tmp_path).is_intact(tmp_path, "report")
     commit(tmp_path, a=b"3", b=b"3")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [NAME, "a", "b"]
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"3"
+
+
+@pytest.mark.parametrize("damaged", [b"", b"\n", b"who", b"wh\0\0\0"])
+def test_a_file_that_was_emptied_or_cut_short_is_written_again(tmp_path, damaged):
+    commit(tmp_path, a=b"whole")
+    assert Ledger.read(tmp_path).is_intact(tmp_path, "report")
+    (tmp_path / "a").write_bytes(damaged)
+    assert not Ledger.read(tmp_path).is_intact(tmp_path, "report")
+    commit(tmp_path, a=b"whole")
+    assert (tmp_path / "a").read_bytes() == b"whole"

@@ -23,7 +23,10 @@ def test_the_title_block_header_and_page_numbers(hand_in):
 
 
 def test_a_site_holds_nothing_private(hand_in, project, pdf, contents):
-    for name, content in contents(project / "_site").items():
+    site = contents(project / "_site")
+    assert {"reports/home work.html", "reports/home work.pdf", "reports/people.html"} <= {*site}
+    assert "sample of Your Name 0071234567" in hand_in.text
+    for name, content in site.items():
         text = pdf(project / "_site" / name).text.encode() if name.endswith(".pdf") else b""
         for secret in ("0071234567", "you@example.org", "Confidential", str(project.parent)):
             assert secret.encode() not in content + text, (name, secret)

@@ -67,11 +67,8 @@ def test_the_source_builds_the_same_pages(batch, run, contents, tmp_path):
     run("build", cwd=tmp_path)
     again, first = contents(tmp_path / "_site" / "reports"), contents(out / "reports")
     assert again.keys() == first.keys()
-    assert [name for name in first if again[name] != first[name]] == [
-        name
-        for name in first
-        if name.endswith(".pdf")  # which now lack the student's ID
-    ]
+    # The PDFs now lack the student's ID.
+    assert {n for n in first if again[n] != first[n]} == {"data-007.pdf", "data-007-2.pdf"}
 
 
 @pytest.mark.parametrize(
@@ -79,7 +76,8 @@ def test_the_source_builds_the_same_pages(batch, run, contents, tmp_path):
     [
         (["-P", "levle:0.8"], "'level'"),
         (["--column", "mas"], "'mass'"),
-        (["--column", "name"], "name"),
+        (["--column", "name"], "holds text"),
+        (["-P", "level:&a [*a]"], "alias of itself"),
         (["-P", "level"], "key:value"),
         (["--colum", "x"], "--column"),
     ],
@@ -93,7 +91,7 @@ def test_a_mistake_leaves_earlier_output_whole(batch, run, contents, options, ad
     assert contents(out) == before
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_stopped_run_leaves_nothing_behind(batch, contents, tmp_path, stop):
     out, _ = batch
     before = contents(out)
@@ -155,7 +153,8 @@ def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(
         report, "render", lambda _, documents, *a, **k: drafted.extend(documents) or Outcome()
     )
-    summary = report.report([str(tmp_path / "wide.csv")], tmp_path / "out", [], {}, {}, ["html"])
+    options = {"columns": [], "params": {}, "fields": {}, "formats": ["html"]}
+    summary = report.report([str(tmp_path / "wide.csv")], tmp_path / "out", **options)
     assert len(drafted) == 12
     assert "after the first 12: mass12, mass13." in summary.warnings[0]
 

@@ -1,4 +1,5 @@
 # Publishes the site on each push. In the repository's Settings > Pages, choose "GitHub Actions".
+# A GitHub Pages site is public, even if its repository is private.
 name: Publish the site
 
 on:
@@ -21,17 +22,23 @@ jobs:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - name: Install samplebook
+      # The name alone would install whatever anyone has put on PyPI under it.
+      - name: Check where samplebook comes from
         run: |
-          grep -q '^samplebook' requirements.txt || { echo "::error::Add samplebook to requirements.txt"; exit 1; }
-          pip install -r requirements.txt
+          if ! grep -Eiq '^samplebook(\[[^]]*\])? *@ *[a-z+]+:' requirements.txt; then
+            echo "::error::requirements.txt needs a line of the form: samplebook @ git+https://ADDRESS"
+            exit 1
+          fi
+      - run: pip install -r requirements.txt
       - run: samplebook build
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _site
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

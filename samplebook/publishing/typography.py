@@ -1,4 +1,4 @@
-"""Last touches to a page, where Quarto's HTML has no setting for them."""
+"""Corrects a page's captions, mathematics and fonts, where Quarto has no setting for them."""
 
 import re
 
@@ -12,8 +12,8 @@ _APPLIED = re.compile("<mo>\u2061</mo></mrow>(?!(<mrow>)?<mo\\b)")
 _LABEL = re.compile(r"(<figcaption[^>]*>\s*)(\w+&nbsp;[\d.]+):")
 
 
-def polish(html: str, *, has_pdf: bool = True) -> str:
-    """Polishing twice changes nothing more."""
+def typeset(html: str, *, has_pdf: bool = True) -> str:
+    """Applying it twice changes nothing more."""
     if not has_pdf:
         html = re.sub(r'<a class="pdf".*?</a>', "", html, count=1)
     html = _LABEL.sub(r"\1<b>\2.</b>", html)

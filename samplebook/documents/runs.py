@@ -1,0 +1,93 @@
+"""Runs a document's studies, and records what each read and where its results appear."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from samplebook.analyses.errors import InputError, unknown
+from samplebook.analyses.results import Result
+from samplebook.display.look import Look
+from samplebook.documents.parameters import Parameters
+from samplebook.studies.options import COLUMNS, check, options_of
+from samplebook.studies.register import STUDIES, Study
+from samplebook.studies.runner import Runner, file_options
+
+if TYPE_CHECKING:
+    from samplebook.reading import Table
+
+
+@dataclass
+class Reading:
+    """A file, and what the reader said of each column that a study took from it."""
+
+    table: "Table"
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass
+class Run:
+    result: Result
+    look: Look
+    reading: Reading | None
+    shown_by: set[int] = field(default_factory=set)
+    """The numbers of the cell and the inline values that show it; see `visibility`."""
+
+
+class Runs:
+    def __init__(self, folder: Path, parameters: Parameters) -> None:
+        self._runner, self._parameters = Runner(folder), parameters
+        self._by_name: dict[str, Run] = {}
+        self._readings: dict[str, Reading] = {}
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self._by_name.values())
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files whose bytes decide the results."""
+        opened = self._runner.files.values()
+        return tuple(dict.fromkeys(path for each in opened for path in each.table.inputs))
+
+    def run(self, name: str, own: Mapping[str, Any]) -> Run:
+        """Runs a study with a cell's own options, and gives the run a label."""
+        study, visual = Study(name), options_of(Look)
+        takes = [*study.options, *visual, *file_options()]
+        for option in own.keys() - set(takes):
+            raise unknown(f"option of {name} named", option, dict.fromkeys(takes))
+        options = self._parameters.for_cell(study, own)
+        look = Look(**check(Look, {k: v for k, v in options.items() if k in visual}))
+        given = {k: v for k, v in options.items() if k in study.options or k not in visual}
+        result = self._runner.run(study, given)
+        if _identifier(look.label) in self._by_name:
+            raise InputError(f"The label {look.label} is already taken. Choose another.")
+        defaults = (f"{name}-{n}" if n > 1 else name for n in count(1))
+        label = look.label or next(n for n in defaults if _identifier(n) not in self._by_name)
+        run = Run(result, replace(look, label=label), self._reading(given))
+        self._by_name[_identifier(label)] = run
+        return run
+
+    def find(self, name: str) -> Run:
+        """The run with this label; else the first of that study; else a new one, on the params."""
+        if name in self._by_name:
+            return self._by_name[name]
+        study = name.replace("_", "-")
+        if study not in STUDIES:
+            raise unknown("label or study", name, dict.fromkeys([*self._by_name, *STUDIES]))
+        earlier = (run for run in self if Study.of(run.result).name == study)
+        return next(earlier, None) or self.run(study, {})
+
+    def _reading(self, given: Mapping[str, Any]) -> Reading | None:
+        """What the latest run read. One that reused a sample read what an earlier run did."""
+        key = repr([given.get(name) for name in (*file_options(), *COLUMNS)])
+        for opened in self._runner.files.values():
+            if opened.columns:
+                self._readings.setdefault(key, Reading(opened.table)).columns.update(opened.columns)
+                opened.columns.clear()
+        return self._readings.get(key)
+
+
+def _identifier(label: str) -> str:
+    """How an inline value spells the label."""
+    return label.replace("-", "_")

@@ -1,0 +1,106 @@
+-- Runs first, and makes sure that what an author hides reaches neither the page nor the PDF.
+-- Quarto alone would leave comments and .hidden content in the page's source.
+
+local CLASSES = pandoc.List({ "content-visible", "content-hidden" })
+local MARK = "\244[\128-\143][\128-\191][\128-\191]" -- see samplebook/documents/visibility.py
+
+local function is_condition(name)
+  return name:find("^when%-") or name:find("^unless%-")
+end
+
+-- Takes the conditional classes and attributes off an element, and returns them if it had any.
+local function take_condition(element)
+  local classes = element.classes:filter(function(class) return CLASSES:includes(class) end)
+  if #classes == 0 then return nil end
+  local conditions, others = pandoc.List(), pandoc.List()
+  for _, pair in ipairs(element.attributes) do
+    local name, value = pair[1], pair[2]
+    -- To Quarto, pdf means LaTeX; these PDFs are set by Typst.
+    if is_condition(name) and name:find("format$") and value == "pdf" then value = "typst" end
+    (is_condition(name) and conditions or others):insert({ name, value })
+  end
+  element.classes = element.classes:filter(function(class) return not CLASSES:includes(class) end)
+  element.attributes = others
+  return pandoc.Attr("", classes, conditions)
+end
+
+-- Quarto keeps data of its own in hidden divs.
+local function is_hidden(element)
+  return element.classes:includes("hidden") and not element.identifier:find("^quarto%-")
+end
+
+-- An inline value's mark counts only in text. In an attribute or an address it would be a fault.
+local function remove_marks(element)
+  for name, value in pairs(element.attributes) do
+    if value:find(MARK) then element.attributes[name] = value:gsub(MARK, "") end
+  end
+  for _, field in ipairs(({ Link = { "target", "title" }, Image = { "src", "title" } })[element.t] or {}) do
+    element[field] = element[field]:gsub(MARK, "")
+  end
+end
+
+-- The condition moves to a wrapper. Left on a question, a fold or a callout, it would be lost when
+-- that is given its form.
+local function hide_with(wrapper)
+  return function(element)
+    if is_hidden(element) then return {} end
+    remove_marks(element)
+    local condition = take_condition(element)
+    if not condition then return element end
+    local is_bare = element.t == "Div" and element.attr == pandoc.Attr()
+    return wrapper(is_bare and element.content or { element }, condition)
+  end
+end
+
+-- A heading hides its section, as it does on Quarto's pages.
+local function hide_sections(blocks)
+  for first, heading in ipairs(blocks) do
+    if heading.t == "Header" then
+      local attr = is_hidden(heading) and pandoc.Attr("", { "hidden" }) or take_condition(heading)
+      if attr then
+        heading.classes = heading.classes:filter(function(class) return class ~= "hidden" end)
+        local section = pandoc.Blocks({ heading })
+        while blocks[first + 1] and not (blocks[first + 1].t == "Header" and blocks[first + 1].level <= heading.level) do
+          section:insert(blocks:remove(first + 1))
+        end
+        blocks[first] = pandoc.Div(hide_sections(section), attr)
+      end
+    end
+  end
+  return blocks
+end
+
+local function remove_comments(raw)
+  if raw.format ~= "html" or not raw.text:find("<!--", 1, true) then return nil end
+  raw.text = raw.text:gsub("<!%-%-(.-)%-%->", function(comment)
+    if not (comment:find("^samplebook%-note ") or comment:find("^ quarto%-file%-metadata")) then return "" end
+  end)
+  return raw.text:find("%S") and raw or {}
+end
+
+-- Only the command decides this, so that no document can put a student's details on a site.
+local function hide_student(meta)
+  meta["hand-in"] = os.getenv("SAMPLEBOOK_HAND_IN") == "True" and quarto.doc.is_format("typst")
+  for _, field in ipairs(meta["hand-in"] and {} or { "student-id", "email" }) do
+    if meta[field] ~= nil then meta[field] = "" end
+  end
+  return meta
+end
+
+local block, inline = hide_with(pandoc.Div), hide_with(pandoc.Span)
+return {
+  { Blocks = hide_sections, RawBlock = remove_comments, RawInline = remove_comments, Meta = hide_student },
+  {
+    -- A figure takes its classes from its image, and must not keep its caption without it.
+    Figure = function(figure)
+      local image = figure.content[1] and figure.content[1].content and figure.content[1].content[1]
+      if not image or image.t ~= "Image" then return nil end
+      local attr = is_hidden(image) and pandoc.Attr("", { "hidden" }) or take_condition(image)
+      if attr then
+        figure.content[1].content[1] = image
+        return pandoc.Div({ figure }, attr)
+      end
+    end,
+  },
+  { Div = block, CodeBlock = block, Table = block, Span = inline, Code = inline, Link = inline, Image = inline },
+}
