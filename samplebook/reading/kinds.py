@@ -89,7 +89,7 @@ def holds_labels(cells: Sequence[str]) -> bool:
 
 def _are_codes(cells: Sequence[str]) -> bool:
     """Whether the cells are whole numbers with capital letters, as seats and classes are."""
-    if not all(re.fullmatch(r"\d+[A-Z]?", cell) for cell in cells):
+    if not all(re.fullmatch(r"[0-9]+[A-Z]?", cell) for cell in cells):
         return False
     endings = {cell.lstrip("0123456789") for cell in cells}
     # K and M alone are thousands and millions, and one letter on every cell may be a unit: 20C.
