@@ -1,6 +1,7 @@
 """Keeps the data rows under a header, and accounts for every line that it leaves out."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -14,8 +15,9 @@ from samplebook.reading.layout import COMMENT, Layout
 from samplebook.reading.options import Options
 from samplebook.reading.totals import END_ROWS, TOTAL, label_of, summary_lines
 
-_CREDIT = re.compile(r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
+_KEY = re.compile(r"(?i).*:$|(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
 _PROSE = re.compile(r"(?i)\w: |:$| = |^(source|notes?|end)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}")
+_REMARK = re.compile(r"-?\d+[.,]\d+ ")
 
 
 class _Body:
@@ -24,10 +26,8 @@ class _Body:
     def __init__(self, frame: pl.DataFrame, layout: Layout) -> None:
         self.frame = frame
         self.place = "row" if layout.separator is None else "line"
-        self.left_out = {
-            why: pl.Series([row.line for row in rows], dtype=pl.UInt32)
-            for why, rows in layout.above.items()
-        }
+        above = {why: [row.line for row in rows] for why, rows in layout.above.items()}
+        self.left_out = {why: pl.Series(lines, dtype=pl.UInt32) for why, lines in above.items()}
 
     def leave_out(self, why: str, which: pl.Expr) -> None:
         query = self.frame.lazy().select(which.fill_null(False))
@@ -35,25 +35,21 @@ class _Body:
             self.left_out[why] = self.frame[LINE].filter(mask)
             self.frame = self.frame.filter(~mask)
 
-    def account(self) -> list[str]:
-        reasons = sorted((lines[0], why) for why, lines in self.left_out.items() if len(lines))
-        sentences = []
-        for _, why in reasons:
-            lines = self.left_out[why]
-            if lines[-1] - lines[0] < len(lines):
-                which = self.span(lines).capitalize()
-            elif len(lines) <= 6:
-                which = f"{self.place.title()}s {', '.join(map(str, lines[:-1]))} and {lines[-1]}"
-            else:
-                which = f"{counted(len(lines), self.place)} between {lines[0]:,} and {lines[-1]:,}"
-            sentences.append(f"{which} {'was' if len(lines) == 1 else 'were'} left out: {why}.")
-        return sentences
+    def account(self) -> Iterator[str]:
+        for _, why in sorted((at[0], why) for why, at in self.left_out.items() if len(at)):
+            verb = "was" if len(self.left_out[why]) == 1 else "were"
+            yield f"{self.named(self.left_out[why]).capitalize()} {verb} left out: {why}."
 
-    def span(self, lines: pl.Series) -> str:
+    def named(self, lines: pl.Series | range) -> str:
+        """Some lines in words, such as "lines 4 to 7"."""
         first, last = lines[0], lines[-1]
-        return (
-            f"{self.place} {first:,}" if first == last else f"{self.place}s {first:,} to {last:,}"
-        )
+        if first == last:
+            return f"{self.place} {first:,}"
+        if last - first < len(lines):
+            return f"{self.place}s {first:,} to {last:,}"
+        if len(lines) <= 6:
+            return f"{self.place}s {', '.join(map(str, lines[:-1]))} and {last}"
+        return f"{counted(len(lines), self.place)} between {first:,} and {last:,}"
 
 
 def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str) -> Sheet:
@@ -83,7 +79,7 @@ def sheet_of(frame: pl.DataFrame, layout: Layout, options: Options, form: str) -
         lines, *columns = frame.select(LINE, columns[0].name).filter(kept)
     else:
         body.left_out["blank"] = blank
-    size = f"{counted(len(lines), 'row')} of data ({body.span(lines)})"
+    size = f"{counted(len(lines), 'row')} of data ({body.named(range(lines[0], lines[-1] + 1))})"
     account = [f"The file was read as {form}, with {size}."]
     if len(columns) > 1 and _is_list(columns, layout, options):
         across = pl.concat_list(cells.cast(pl.String) for cells in columns).alias("0")
@@ -111,7 +107,7 @@ def _leave_out_other_rows(body: _Body, layout: Layout) -> list[str]:
     if not any(c.dtype.is_numeric() and not c.has_nulls() for c in body.frame.get_columns()[1:]):
         if body.frame["0"].dtype == pl.String:
             body.leave_out("comments or rules", _is_comment(body.frame, layout))
-        header = _repeats(body.frame, layout, range(len(layout.names)))
+        header = _repeats(body.frame, layout)
         if titles := [row.cell(0) for rows in layout.above.values() for row in rows]:
             title = pl.col("0").cast(pl.String).is_in(titles) & header.shift(-1)
             body.leave_out("a repeated title", title)
@@ -147,25 +143,24 @@ def _is_comment(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
     return comment | (rule & first.is_not_null())
 
 
-def _repeats(frame: pl.DataFrame, layout: Layout, positions: range | list[int]) -> pl.Expr:
-    """Whether a row has the header's names at these positions, of which ten are enough."""
-    names = {str(i): layout.names[i] for i in positions[:10] if i < len(layout.names)}
-    names = {key: name for key, name in names.items() if name and frame[key].dtype == pl.String}
-    words = any(int(key) in layout.value_columns and kind(n) == "text" for key, n in names.items())
-    if not words and (len(names) < 2 or positions is layout.value_columns):
-        return pl.lit(False)
-    return pl.all_horizontal(pl.col(key).str.strip_chars() == name for key, name in names.items())
+def _repeats(frame: pl.DataFrame, layout: Layout) -> pl.Expr:
+    """Whether a row has the header's words over the values or, if it has none, all its names."""
+    names = {i: name for i, name in enumerate(layout.names) if name}
+    words = [i for i in layout.value_columns if kind(names.get(i, "")) == "text"]
+    keys = [i for i in (words or list(names))[:10] if frame[str(i)].dtype == pl.String]
+    same = [pl.col(str(i)).str.strip_chars() == names[i] for i in keys]
+    return pl.all_horizontal(same) if same and (words or len(same) > 1) else pl.lit(False)
 
 
 def _second_table(frame: pl.DataFrame, layout: Layout) -> int | None:
     """The line of the first title that stands above a repeat of the header."""
-    repeats = frame.select(_repeats(frame, layout, layout.value_columns).arg_true()).to_series()
+    repeats = frame.select(_repeats(frame, layout).arg_true()).to_series()
     for index in repeats.filter(repeats > 1).head(END_ROWS):
         rows = rows_of(frame[max(index - 4, 0) : index])
         last = rows[-1]
         paragraphs = [row.line for above, row in pairwise(rows) if row.is_apart_from(above)]
         valueless = all(kind(last.cell(i)) in ("text", "empty") for i in layout.value_columns)
-        if valueless or last.line in paragraphs:
+        if (valueless and layout.value_columns) or last.line in paragraphs:
             return paragraphs[-1] if paragraphs else last.line
     return None
 
@@ -176,12 +171,10 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
     wide = sum(any(row.cell(i) for row in rows) for i in range(frame.width - 1)) > 1
     start = None
     for above, row in zip(rows[-2::-1], rows[::-1], strict=False):
-        if not row.filled:
-            continue
         cells = [row.cell(i) for i in layout.value_columns if row.cell(i)]
         values = sum(kind(cell) != "text" for cell in cells)
         # A separator within a note, as in "Source: ONS, 2020", may put a number under a column.
-        keyed = row.filled[0].endswith(":") or bool(_CREDIT.match(row.filled[0]))
+        keyed = bool(_KEY.match("".join(row.filled[:1])))
         label = label_of(row) if row.cell(0) not in cells else ""
         category = label and sum(label_of(other) == label for other in rows) > 1
         if (2 * values >= len(cells) > 0 and not keyed) or category:
@@ -190,10 +183,8 @@ def _footer(frame: pl.DataFrame, layout: Layout) -> int | None:
         prose = bool(_PROSE.search(" ".join(row.filled)))
         if not layout.value_columns:
             is_note = lone and prose and (apart or wide)
-        elif cells and not prose and NEAR_NUMBER.fullmatch(cells[0]):
-            break  # A mistyped number must be refused, not dropped.
-        elif cells and not apart and re.match(r"-?\d+[.,]\d+ ", cells[0]):
-            break  # So must a number with a remark.
+        elif cells and ((NEAR_NUMBER.fullmatch(cells[0]) and not prose) or _REMARK.match(cells[0])):
+            break  # A mistyped number, or one with a remark, must be refused and not dropped.
         else:
             misplaced = lone and wide and bool(cells)
             is_note = apart or keyed or misplaced or (prose and (lone or layout.separator == " "))

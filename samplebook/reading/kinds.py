@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samplebook.analyses.errors import InputError
-from samplebook.reading.cells import BOUND, NEAR_NUMBER, is_blank, is_number, kind, shown
+from samplebook.reading.cells import BOUND, NEAR_NUMBER, is_blank, is_number, kind, shown, spelling
 from samplebook.reading.options import Options
 
 DURATION = r"(?:(\d+):)??(?:(\d+):)?(\d+(?:[.,]\d+)?)"  # Hours, minutes and seconds.
@@ -62,11 +62,6 @@ def loose_numbers(cells: pl.Series) -> NDArray[np.float64]:
     return cells.cast(pl.Float64, strict=False).to_numpy()
 
 
-def has_few_levels(cells: Sequence[str]) -> bool:
-    """Whether a few values are each repeated, as the levels of a factor are."""
-    return len(set(cells)) <= min(_MOST_LEVELS, len(cells) // 2)
-
-
 def holds_durations(cells: Sequence[str]) -> bool:
     """Whether cells such as 1:23.5 or 36:00:00 show that the column's times are lengths of time."""
     return any(":" in cell and _NO_TIME_OF_DAY.fullmatch(cell) for cell in cells)
@@ -81,10 +76,13 @@ def holds_labels(cells: Sequence[str]) -> bool:
     words = [cell for cell in cells if kind(cell) == "text" and not BOUND.fullmatch(cell)]
     if len(set(words)) > len(set(numbers)):
         return True
-    # A word such as "placebo" is one more level if it is about as common as the others.
-    doses = len(set(cells)) <= 4 and all(kind(cell) == "measure" for cell in numbers)
-    common = 2 * len(words) * len(set(cells)) >= len(cells) > 0
-    return common and (doses or has_few_levels(cells))
+    # Doses may differ in their units. A word is one more level if it is as common as the others.
+    levels = set(cells)
+    repeated = len(levels) <= min(_MOST_LEVELS, len(cells) // 2)
+    units = {found.unit for found in map(spelling, list(levels)[:_MOST_LEVELS]) if found}
+    if 2 * len(words) * len(levels) >= len(cells) > 0:
+        return repeated or (len(levels) <= 4 and "" not in units)
+    return repeated and len(units) > 1 and all(re.fullmatch(r"(?![KkM]$)\w+", u) for u in units)
 
 
 def _are_codes(cells: Sequence[str]) -> bool:

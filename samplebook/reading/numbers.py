@@ -54,7 +54,8 @@ class Conversion:
         series = self.cells.cast(pl.Float64) if self.cells.dtype.is_numeric() else self._parsed()
         values = series.to_numpy(writable=True)
         for code in self.options.missing:
-            values[values == kinds.loose_numbers(pl.Series([code]))] = np.nan
+            if re.fullmatch(r"-?\d+([.,]\d+)?", code):
+                values[values == float(code.replace(",", "."))] = np.nan
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if np.isnan(low):
             raise InputError(f"Column '{self.name}' has no values: every cell is missing.")
@@ -75,10 +76,8 @@ class Conversion:
             "Correct it; or count it as missing, with -P missing:TEXT; "
             "or, if the table ends above it, set -P lines:FIRST-LAST."
         )
-        return InputError(
-            f"{self.sheet.place.capitalize()} {self.sheet.lines[int(row)]} has {shown(cell)} "
-            f"in column '{self.name}', which {fault}. {fix}"
-        )
+        line = f"{self.sheet.place.capitalize()} {self.sheet.lines[int(row)]}"
+        return InputError(f"{line} has {shown(cell)} in column '{self.name}', which {fault}. {fix}")
 
     def _parsed(self) -> pl.Series:
         present = kinds.sample(self.cells, self.options)
@@ -141,10 +140,8 @@ class Conversion:
         if (lost := values.is_null() & which.is_not_null()).any():
             raise self._fault(lost.arg_true()[0], "is not a number")
         if flagged := sum(shape.size for shape in shapes if shape.spelling.flagged):
-            self.account.append(
-                f"A footnote mark, such as *, on {counted(flagged, 'value')} was ignored, "
-                f"and the {'value' if flagged == 1 else 'values'} used."
-            )
+            marked = counted(flagged, "value")
+            self.account.append(f"A footnote mark, such as *, was ignored on {marked}.")
         if any(each.sign == "()" for each in spellings):
             self.account.append("Values in parentheses were read as negative.")
         return values * signs.gather(which)
@@ -173,6 +170,7 @@ class Conversion:
             return mark
         first = doubtful[0].spelling
         seen = "," if "," in first.digits else "."
+        whole = any(re.fullmatch(r"0*[1-9]\d*", shape.spelling.digits) for shape in shapes)
         if votes[mark]:
             # One mistyped 2,5 among values such as 1.234 must not multiply them by a thousand.
             grouped = any(seen in shape.spelling.digits for shape in sure[mark])
@@ -182,11 +180,9 @@ class Conversion:
             return "."
         elif self.sheet.decimal in _MARK_NAMES:
             return self.sheet.decimal
-        elif seen == "," and any(shape.spelling.digits.endswith("0") for shape in doubtful):
+        elif whole and re.search(r",\d\d0\b", " ".join(s.spelling.digits for s in doubtful)):
             # A writer that pads 1,500 with zeros would have written 987 as 987,000.
-            whole = (re.fullmatch(r"0*[1-9]\d*", shape.spelling.digits) for shape in shapes)
-            if any(whole):
-                return "."
+            return "."
         name, other = _MARK_NAMES[seen], _MARK_NAMES[_OTHER_MARK[seen]]
         fault = f"may have a decimal {name} or a separator of thousands"
         fix = f"Say which with -P decimal:{name} or -P decimal:{other} (thousands)."
@@ -214,9 +210,7 @@ class Conversion:
             if unit != self.units and (unit or not optional):
                 others = f"are in {self.units}" if self.units else "have no unit"
                 fault = f"differs from its other cells: they {others}"
-                error = self._fault(shape.row, fault, "Give them all one unit.")
-                levels = kinds.has_few_levels(kinds.sample(self.cells, self.options))
-                raise kinds.NotNumeric(str(error)) if levels and "" not in tally else error
+                raise self._fault(shape.row, fault, "Give them all one unit.")
         return exponents
 
     def _check_digits(self, values: NDArray[np.float64]) -> None:

@@ -7,17 +7,18 @@ import io
 import re
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
-from xml.etree import ElementTree
+from xml.etree.ElementTree import fromstring
 from xml.parsers import expat
+
+import xlrd
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import limits
 
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})[^<>]*(?<!/)>"""
-)
+_FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})[^<>]*(?<!/)>""")
 _HIDDEN_ROW = re.compile(rb"""row(?=\s[^<>]*hidden=["'][1t])[^<>]*?\sr=["'](\d{1,9})["']""")
 
 
@@ -32,16 +33,10 @@ def outlines(data: bytes) -> dict[str, Outline]:
     """The outline of each sheet, by its name."""
     found: dict[str, Outline] = defaultdict(Outline)
     if not data.startswith(b"PK"):
-        import xlrd
-
-        try:
-            book = xlrd.open_workbook(
-                file_contents=data, formatting_info=True, logfile=io.StringIO()
-            )
-        except Exception:  # xlrd is stricter than the library that reads the cells.
-            return found
-        for sheet in book.sheets():
-            found[sheet.name].hidden = [i + 1 for i, row in sheet.rowinfo_map.items() if row.hidden]
+        with suppress(Exception):  # xlrd is stricter than the library that reads the cells.
+            book = xlrd.open_workbook(None, io.StringIO(), file_contents=data, formatting_info=True)
+            for each in book.sheets():
+                found[each.name].hidden = [i + 1 for i, r in each.rowinfo_map.items() if r.hidden]
         return found
     archive = zipfile.ZipFile(io.BytesIO(data))
     size = sum(part.file_size for part in archive.infolist())
@@ -50,16 +45,11 @@ def outlines(data: bytes) -> dict[str, Outline]:
     if "content.xml" in parts:
         return _OdsScan(archive.open(parts["content.xml"])).outlines
     if "xl/workbook.xml" not in parts:
-        raise InputError(
-            "The file is a zip archive or a document, not an xlsx or ods workbook. "
-            "Unpack it, or export its table as CSV."
-        )
+        raise InputError("The file is a zip archive or a document. Export its table as CSV.")
     hidden = {part.split("/")[-1]: _scan_xlsx(archive.open(name)) for part, name in parts.items()}
-    links = ElementTree.fromstring(archive.read(parts["xl/_rels/workbook.xml.rels"]))
+    links = fromstring(archive.read(parts["xl/_rels/workbook.xml.rels"]))
     files = {link.get("Id"): link.get("Target", "").lower().split("/")[-1] for link in links}
-    for sheet in ElementTree.fromstring(archive.read(parts["xl/workbook.xml"])).iterfind(
-        ".//{*}sheet"
-    ):
+    for sheet in fromstring(archive.read(parts["xl/workbook.xml"])).iterfind(".//{*}sheet"):
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
         found[sheet.attrib["name"]].hidden = hidden.get(files.get(link, ""), [])
     return found
@@ -74,17 +64,15 @@ def _scan_xlsx(stream: IO[bytes]) -> list[int]:
         text = text[-500:] + chunk  # A tag may straddle two chunks.
         if b"hidden" in text:
             hidden += map(int, _HIDDEN_ROW.findall(text))
-        if cells := _FILLED_CELL.findall(text):
+        if cells := _FILLED.findall(text):
             letters, numbers = zip(*cells, strict=True)
             rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(_column_number, set(letters)))
+            last = max(set(letters), key=lambda name: (len(name), name)).upper()
+            number = sum((code - ord("A") + 1) * 26**i for i, code in enumerate(reversed(last)))
+            columns = max(columns, number)
             filled += len(cells)
     limits.check_sheet(rows, columns, filled)
     return hidden
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
 
 
 class _OdsScan:
@@ -94,7 +82,7 @@ class _OdsScan:
         self.outlines: dict[str, Outline] = defaultdict(Outline)
         self.sheet, self.hiding = Outline(), False
         self.rows = range(0)  # Those that the current element stands for, from 0.
-        self.column = self.width = self.filled = self.extent = self.earlier = 0
+        self.column = self.width = self.height = self.filled = self.earlier_rows = 0
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         parser.ParseFile(stream)
@@ -105,26 +93,22 @@ class _OdsScan:
 
         if tag == "table:table":
             self.sheet = self.outlines[attributes.get("table:name", "")] = Outline(merged=[])
-            self.rows, self.width, self.earlier = range(0), 0, self.extent
+            self.rows, self.earlier_rows = range(0), self.height
         elif tag == "table:table-row":
-            self.rows, self.column = (
-                range(self.rows.stop, self.rows.stop + count("rows-repeated")),
-                0,
-            )
+            self.rows = range(self.rows.stop, self.rows.stop + count("rows-repeated"))
+            self.column = 0
             self.hiding = attributes.get("table:visibility", "visible") != "visible"
         elif tag.endswith("table-cell"):
             corner = self.rows.start, self.column
             self.column += count("columns-repeated")
-            if any(name.startswith("office:") for name in attributes):
-                self.width = max(self.width, self.column)
-                self.filled += len(self.rows) * count("columns-repeated")
-                limits.check_sheet(self.rows.stop, self.width, self.filled)
-                # The library loads every sheet of an ods file at once.
-                self.extent = self.earlier + self.rows.stop * self.width
-                limits.check(self.extent, limits.WORKBOOK_CELLS, "cells up to its sheets' last")
-                if self.hiding:
-                    self.sheet.hidden += [row + 1 for row in self.rows]
-                    self.hiding = False
-                if count("rows-spanned") > 1 and self.sheet.merged is not None:
-                    bottom = self.rows.start + count("rows-spanned") - 1
-                    self.sheet.merged.append((corner, (bottom, self.column - 1)))
+            if not any(name.startswith("office:") for name in attributes):
+                return
+            # The library loads all the sheets at once, so they are measured as if stacked.
+            self.height = self.earlier_rows + self.rows.stop
+            self.width = max(self.width, self.column)
+            self.filled += len(self.rows) * count("columns-repeated")
+            limits.check_sheet(self.height, self.width, self.filled)
+            if self.hiding and self.sheet.hidden[-1:] != [self.rows.stop]:
+                self.sheet.hidden += [row + 1 for row in self.rows]
+            if (spanned := count("rows-spanned")) > 1 and self.sheet.merged is not None:
+                self.sheet.merged.append((corner, (self.rows.start + spanned - 1, self.column - 1)))

@@ -47,24 +47,18 @@ def _converted(column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
     if dtype == pl.Duration:
         return column.dt.total_microseconds() / 1e6
     too_wide = isinstance(dtype, pl.Decimal) and (dtype.precision or 0) > 38
-    plain = (
-        dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null) or dtype.is_temporal()
-    )
-    # By way of text, a 32-bit 0.1 stays 0.1.
-    return column.cast(pl.String) if plain or (dtype.is_numeric() and not too_wide) else None
+    unusable = too_wide or dtype.is_nested() or isinstance(dtype, pl.Binary | pl.BaseExtension)
+    return None if unusable else column.cast(pl.String)  # As text, a 32-bit 0.1 stays 0.1.
 
 
 def _named(names: list[str], columns: list[pl.Series], form: str, place: str) -> Sheet:
     if not columns or columns[0].is_empty():
         raise InputError("The file holds no table of data.")
     height = len(columns[0])
-    return Sheet(
-        columns=dict(zip(distinct_names([tidy(name) for name in names]), columns, strict=True)),
-        lines=pl.int_range(1, height + 1, dtype=pl.UInt32, eager=True),
-        units={},
-        account=(f"The file was read as {form}, with {counted(height, place)}.",),
-        place=place,
-    )
+    named = dict(zip(distinct_names([tidy(name) for name in names]), columns, strict=True))
+    lines = pl.int_range(1, height + 1, dtype=pl.UInt32, eager=True)
+    account = f"The file was read as {form}, with {counted(height, place)}."
+    return Sheet(named, lines, units={}, account=(account,), place=place)
 
 
 def read_json(text: str, options: Options) -> Sheet:
@@ -80,9 +74,8 @@ def read_json(text: str, options: Options) -> Sheet:
             return sheet_of(frame, layout, options, "JSON")
         records = [dict(_fields(item, "")) for item in items]
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"Line {error.lineno} is not valid JSON: {error.msg} (character {error.colno})."
-        ) from None
+        cause = f"{error.msg} (character {error.colno})"
+        raise InputError(f"Line {error.lineno} is not valid JSON: {cause}.") from None
     except RecursionError:
         raise InputError("The JSON is nested too deeply. Save it as a list of records.") from None
     names = list(dict.fromkeys(name for record in records for name in record))

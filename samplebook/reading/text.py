@@ -119,6 +119,5 @@ def _decimal_mark(body: list[Row], layout: Layout) -> str:
     examples = {cell[:12].translate(nines): cell for cell in cells}
     spellings = filter(None, map(spelling, examples.values()))
     marks = {each.marks for each in spellings if len(each.marks) == 1}
-    if len(marks) == 1:
-        return marks.pop()
-    return "?" if layout.separator == ";" else ""
+    unsure = "?" if layout.separator == ";" else ""
+    return marks.pop() if len(marks) == 1 else unsure

@@ -1,15 +1,10 @@
 """Workbooks: xlsx, xls and ods."""
 
-import datetime
 import io
-import subprocess
-import sys
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import time, timedelta
 from typing import Any
-from xml.parsers import expat
 
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
@@ -24,38 +19,26 @@ from samplebook.reading.options import Options
 from samplebook.reading.outline import Outline, outlines
 from samplebook.reading.table import chosen, matching
 
-_OPEN = "import sys, io, python_calamine as c; c.load_workbook(io.BytesIO(sys.stdin.buffer.read()))"
-_DAMAGED = (CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError)
+_DAMAGED = "The file is damaged, locked with a password, or not a workbook. Save it as xlsx or CSV."
 _ENOUGH_NUMBERS = 20  # A cover sheet holds a few numbers too.
 
 
 def read_workbook(data: bytes, options: Options) -> Sheet:
     """The sheet that is named, or the one that has the wanted columns, or the first with data."""
     try:
-        if not data.startswith(b"PK"):
-            # A damaged xls file can abort the process that opens it, so another one goes first.
-            trial = [sys.executable, "-P", "-c", _OPEN]
-            subprocess.run(trial, input=data, capture_output=True, check=True)
         outline = outlines(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except InputError:
+        raise
+    except Exception:  # The zip, XML and workbook parsers each have many errors of their own.
+        raise InputError(_DAMAGED) from None
+    try:
         if options.sheet is None:
             return _best_sheet(book, outline, options)
         name = chosen("sheet", options.sheet, book.sheet_names)
         return _sheet(book, name, outline[name], options)
-    except InputError:
-        raise
-    except (
-        *_DAMAGED,
-        subprocess.CalledProcessError,
-        KeyError,
-        ValueError,
-        RuntimeError,
-        SyntaxError,
-    ):
-        raise InputError(
-            "The file is damaged, locked with a password, or not a workbook. "
-            "Open it and save it as xlsx or CSV."
-        ) from None
+    except CalamineError:
+        raise InputError(_DAMAGED) from None
 
 
 def _best_sheet(book: CalamineWorkbook, outline: dict[str, Outline], options: Options) -> Sheet:
@@ -69,16 +52,11 @@ def _best_sheet(book: CalamineWorkbook, outline: dict[str, Outline], options: Op
             faults.append(fault)
     if not sheets:
         raise faults[0] if faults else InputError("The workbook has no visible sheet.")
-    having = [
-        name
-        for name, sheet in sheets.items()
-        if options.wanted and all(matching(key, sheet.columns) for key in options.wanted)
-    ]
+    asked = options.wanted
+    having = [n for n in sheets if asked and all(matching(key, sheets[n].columns) for key in asked)]
     if len(having) > 1:
-        raise InputError(
-            f"Several sheets have the column '{options.wanted[0]}'. "
-            f"Choose one with --sheet: {', '.join(having)}."
-        )
+        fix = f"Choose one with --sheet: {', '.join(having)}."
+        raise InputError(f"Several sheets have the column '{asked[0]}'. {fix}")
     if having:
         return sheets[having[0]]
     sizes = {
@@ -127,29 +105,18 @@ def _column(cells: Sequence[Any]) -> pl.Series:
     if types <= {float, int, type(None)}:
         return pl.Series(cells, dtype=pl.Float64)
     # A format such as mm:ss stores a duration as a time just after midnight.
-    if datetime.time in types and not any(isinstance(c, datetime.time) and c.hour for c in cells):
-        cells = [_since_midnight(c) if isinstance(c, datetime.time) else c for c in cells]
-    durations = [cell for cell in cells if isinstance(cell, datetime.timedelta)]
-    if durations and not any(d.total_seconds() % 60 for d in durations):
-        hour = datetime.timedelta(hours=1)
-        cells = [f"{c / hour!r} h" if isinstance(c, datetime.timedelta) else c for c in cells]
-    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+    if time in types and not any(isinstance(cell, time) and cell.hour for cell in cells):
+        cells = [
+            timedelta(0, c.second, c.microsecond, minutes=c.minute) if type(c) is time else c
+            for c in cells
+        ]
+    in_hours = not any(type(cell) is timedelta and cell.total_seconds() % 60 for cell in cells)
+    return pl.Series([_text(cell, in_hours) or None for cell in cells], dtype=pl.String)
 
 
-def _since_midnight(time: datetime.time) -> datetime.timedelta:
-    return datetime.datetime.combine(datetime.date.min, time) - datetime.datetime.min
-
-
-def _text(cell: Any) -> str:
-    match cell:
-        case str():
-            return cell.strip()
-        case None:
-            return ""
-        case bool():
-            return str(cell).lower()
-        case CellError():
-            return "#N/A"
-        case datetime.timedelta():
-            return f"{cell.total_seconds()!r} s"
-    return str(cell).removesuffix(".0")
+def _text(cell: Any, in_hours: bool = False) -> str:
+    if isinstance(cell, str | None):
+        return (cell or "").strip()
+    if isinstance(cell, timedelta):
+        return f"{cell.total_seconds() / 3600} h" if in_hours else f"{cell.total_seconds()} s"
+    return "#N/A" if isinstance(cell, CellError) else str(cell).lower().removesuffix(".0")
