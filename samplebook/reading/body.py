@@ -124,7 +124,7 @@ def _leave_out_other_rows(body: _Body, layout: Layout) -> list[str]:
         body.leave_out("totals or other summaries", pl.col(LINE).is_in(summaries))
     tail = rows_of(body.frame.tail(END_ROWS)) if layout.value_columns else []
     totals = [row for row in tail if re.fullmatch(rf"(?i)(grand )?({TOTAL})\W*", label_of(row))]
-    if totals and totals == tail[-1:]:
+    if totals and totals == tail[-1:] and any(map(is_number, totals[0].cells)):
         notices.append(
             f"{body.place.title()} {totals[0].line:,} is labelled as a total but is not the sum of "
             "the others, so it was used as data. To leave it out, set the option lines."

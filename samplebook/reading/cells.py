@@ -31,13 +31,8 @@ _CURRENCY = r"(US|[ACR]|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿￥]|USD|EUR|GBP|
 UNIT = re.compile(rf"{_UNIT}|{_CURRENCY}|[%‰ABCF]")
 
 # One character for one, so that a numeral keeps its place in the cell.
-LOOKALIKES = dict(
-    zip(
-        "−–‐‑－＋\xa0\u202f\u2009’．，％０１２３４５６７８９",
-        "-----+   '.,%0123456789",
-        strict=True,
-    )
-)
+_UNUSUAL = "−–‐‑－＋\xa0\u202f\u2009’．，％０１２３４５６７８９"
+LOOKALIKES = dict(zip(_UNUSUAL, "-----+   '.,%0123456789", strict=True))
 # Cells that are alike once their digits are all nines have the same spelling.
 NINES = dict.fromkeys("12345678", "9")
 _PLAINER = str.maketrans(LOOKALIKES)

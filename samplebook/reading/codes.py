@@ -45,9 +45,9 @@ def _far_codes(values: NDArray[np.float64], title: str) -> dict[float, int]:
         return {}
     coded = np.isin(values, _CODES)
     others = values[~coded & ~np.isnan(values)]
-    if len(others) < 2:
+    low, high = others.min(initial=np.inf), others.max(initial=-np.inf)
+    if low >= high:  # One other value, or none, shows no scale to be far from.
         return {}
-    low, high = others.min(), others.max()
     prices = np.mean(np.floor(others[:1000]) % 10 == 9) > 0.5  # 19, 49 and 199 make 999 a price.
 
     def is_far(code: float) -> bool:

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from samplebook.reading.cells import BOUND, NEAR_NUMBER, UNIT, Kind, folded, is_blank, kind
 from samplebook.reading.grid import Row, commonest
@@ -26,10 +27,11 @@ class Headings:
     """Judges a file's first rows, which are neither blank nor comments."""
 
     def __init__(self, rows: Sequence[Row], options: Options, separator: str | None) -> None:
-        self.rows, self.missing, self.separator = rows, options.missing, separator
+        self.missing, self.separator = options.missing, separator
         self.wanted = {folded(name) for name in options.wanted}
         after = max(options.header or 0, options.lines.start - 1 if options.lines else 0)
-        later = [row for row in rows if row.line > after] or rows
+        later = self._before_second_header([row for row in rows if row.line > after] or rows)
+        self.rows = [row for row in rows if row.line <= later[-1].line]
         bulk = [row for row in later if any(map(self._is_value, row.cells))]
         # A few numbers among many words are labels, or a title.
         gaps = any(is_blank(cell) for row in later[-5:] for cell in row.cells)
@@ -51,6 +53,17 @@ class Headings:
         self.used = sum(any(row.cell(i) for row in bulk or later) for i in range(self.width))
         self.label_counts = Counter(label for row in later for label in self._labels(row))
 
+    def _before_second_header(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """The rows above a second header, whose table may have other kinds of cell."""
+        headers: dict[str, int] = {}  # Rows of words above a row of values, by their last word.
+        valued = [any(map(self._is_value, row.cells)) for row in rows]
+        for i, row in enumerate(rows[:-1]):
+            if valued[i + 1] and not valued[i] and kind(name := row.filled[-1]) == "text":
+                first = headers.setdefault(name, i)
+                if sum(valued[first:i]) > 2 and len(row.filled) == len(rows[first].filled) > 1:
+                    return rows[:i]
+        return rows
+
     def _is_value(self, cell: str) -> bool:
         return kind(cell) in _VALUE_KINDS and cell not in self.missing
 
@@ -59,11 +72,15 @@ class Headings:
 
     def _words(self, row: Row) -> list[str]:
         """The text where values belong. Over plain numbers, "5 mg" is a name."""
+        cells = {i: row.cell(i) for i in self.value_columns if row.cell(i) not in self.missing}
+        # At the top of a file, a long marker such as "unknown" is a name too.
+        top = row is self.rows[0]
         return [
             cell
-            for i in self.value_columns
-            if (cell := row.cell(i)) not in self.missing
-            and (kind(cell) == "text" or (kind(cell) == "measure" and i in self.unitless))
+            for i, cell in cells.items()
+            if kind(cell) == "text"
+            or (kind(cell) == "measure" and i in self.unitless)
+            or (top and kind(cell) == "missing" and re.match(r"[A-Za-z ]{7}", cell))
         ]
 
     def is_data(self, row: Row) -> bool:
@@ -73,7 +90,7 @@ class Headings:
 
     def _is_heading(self, row: Row) -> bool:
         """Whether a row has words over the values, and spans the table as a title does not."""
-        if self.separator == " " and len(row.cells) > self.width + 1:
+        if self.separator == " " and abs(len(row.cells) - self.width) > 1:
             return False
         filled = len(row.filled)
         spans = filled >= min(2, len(self.value_columns)) and 3 * filled >= self.used
@@ -100,10 +117,14 @@ class Headings:
     def _is_address(self, row: Row) -> bool:
         """Whether a row has a postcode: a long whole number, which the data have nothing like."""
         code = re.search(r"(?<![\w.-])(?!(19|20)\d\d\b)\d{4,}(?![\w.])", " ".join(row.cells))
-        if not code or sum(map(self._is_value, row.cells)) > 1:
+        if not code or sum(map(self._is_value, row.cells)) > max(1, len(self._words(row))):
             return False
-        below = " ".join(cell for other in self.rows[-3:] for cell in other.cells)
-        return not (self.is_data(row) and re.search(rf"(?<![\d.])\d{{{len(code[0]) - 1}}}", below))
+        after = self.rows[self.rows.index(row) + 1 :]
+        if after and after[0].is_apart_from(row) and not self.is_data(row):
+            return True
+        below = " ".join(cell for other in after[-10:] for cell in other.cells)
+        unlike = not re.search(rf"(?<![\d.])\d{{{len(code[0]) - 1}}}", below)
+        return unlike and code[0] in row.cells and row is not self.rows[0]
 
     def is_units(self, row: Row) -> bool:
         """Whether a row gives units, or only dashes to say that there are none."""
@@ -133,17 +154,8 @@ class Headings:
         if not self.value_columns:
             return self._find_among_labels()
         rows, start = self.rows, self._first_data_row()
-        top = start  # Rows without values may lie between the headings and the first value.
-        ends_search = (self._is_heading, self.is_data, self._is_address)
-        while top and not any(test(rows[top - 1]) for test in ends_search):
-            top -= 1
-        near = rows[start].line - rows[top - 1].line <= start - top + 1
-        block: list[Row] = []  # The headings that stand together.
-        for row in reversed(rows[:top]):
-            apart = block[0].is_apart_from(row) if block else not near and self._is_address(row)
-            if apart or not self._is_heading(row):
-                break
-            block.insert(0, row)
+        block = self._headings_above(start)
+        near = bool(block) and rows[start].line - block[-1].line <= start - rows.index(block[-1])
         named = bool(block) and 2 * len(self._words(block[-1])) > len(self.value_columns)
         if not (near and named) and self._has_numbers_as_names(start, under_names=named):
             return rows[start], self.past_units(rows[start].line + 1)
@@ -163,6 +175,19 @@ class Headings:
             if (lone or self.is_data(row)) and not self.is_units(row):
                 return header, row.line
         return header, self.past_units(block[-1].line + 1)
+
+    def _headings_above(self, start: int) -> list[Row]:
+        """The nearest headings that stand together above a row, unless prose comes between."""
+        block: list[Row] = []
+        for row, below in reversed(list(pairwise(self.rows[: start + 1]))):
+            apart, heading = below.is_apart_from(row), self._is_heading(row)
+            if self._is_address(row) or (block and (apart or not heading)):
+                break
+            if heading:
+                block.insert(0, row)
+            elif self.is_data(row) or (apart and self._words(row) and not self.is_units(row)):
+                break
+        return block
 
     def _find_among_labels(self) -> tuple[Row | None, int]:
         """In a table of labels, the first full row names the columns unless it comes again."""

@@ -87,7 +87,9 @@ def holds_labels(cells: Sequence[str]) -> bool:
 
 def _are_codes(cells: Sequence[str]) -> bool:
     """Whether the cells are whole numbers with capital letters, as seats and classes are."""
-    if not all(re.fullmatch(r"[0-9]+[A-Z]?", cell) for cell in cells):
+    # A rare letter is a typo, and so are O and I, which pass for digits.
+    lettered = sum(not cell.isdecimal() for cell in cells)
+    if 5 * lettered < len(cells) or not all(re.fullmatch("[0-9]+[A-HJ-NP-Z]?", c) for c in cells):
         return False
     endings = {cell.lstrip("0123456789") for cell in cells}
     # K and M alone are thousands and millions, and one letter on every cell may be a unit: 20C.

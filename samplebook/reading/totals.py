@@ -68,15 +68,12 @@ def _labelled_totals(frame: pl.DataFrame, value_columns: list[int]) -> list[int]
         texts = frame[key].unique()
         named = pl.col(key).is_in(texts.filter(texts.str.contains(_TOTAL_LABEL)).implode())
         labels.append(pl.when(named).then(key))
+    # `terms` will hold the most values that each row has been found to be the sum of.
     table = frame.with_columns(label=pl.coalesce(labels), terms=0)
     named, value = pl.col("label").is_not_null(), pl.col("value")
     # A total may cover all rows, those above or below it, or those that share a cell with it.
-    parts: list[pl.Expr | str | None] = [
-        None,
-        named.cum_sum() - named,
-        named.cum_sum(),
-        *frame.columns[1:4],
-    ]
+    runs = [named.cum_sum() - named, named.cum_sum()]
+    parts = [None, *runs, *map(pl.col, frame.columns[1:4])]
     for part, i in product(parts, _filled([row for row, _ in found], value_columns)):
         total, count = value.filter(~named).sum(), value.filter(~named).count()
         if part is not None:
@@ -84,10 +81,8 @@ def _labelled_totals(frame: pl.DataFrame, value_columns: list[int]) -> list[int]
         # Rounding errors grow as the root of the number of terms. Allow twice their sd.
         digit = min(_last_digit(row.cell(i)) for row in ends)
         rounding = pl.min_horizontal(0.6 * digit * count.sqrt(), 0.01 * value.abs())
-        # A sum of 0 is no better evidence than a sum of one term.
-        terms = pl.when((total - value).abs() <= rounding + 1e-9).then(
-            pl.when(value != 0).then(count).otherwise(1)
-        )
+        evidence = pl.when(value != 0).then(count).otherwise(1)  # A sum of 0 shows little.
+        terms = pl.when((total - value).abs() <= rounding + 1e-9).then(evidence)
         table = table.with_columns(value=pl.Series(loose_numbers(frame[str(i)]), nan_to_null=True))
         table = table.with_columns(terms=pl.max_horizontal("terms", terms))
         if (table.filter(named)["terms"] > 1).all():

@@ -50,6 +50,7 @@ def test_a_repeated_far_code_is_missing(opened, real, codes):
         ("x", [*AGES, -999]),
         ("x", [*SCALE, 88, 88]),
         ("x", [99, 99, 99, 99]),
+        ("year", [99, 0, 99, 0]),
     ],
 )
 def test_real_values_are_kept(opened, name, values):

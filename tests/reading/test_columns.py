@@ -65,6 +65,8 @@ def test_spellings(opened, cells, values, units):
         (["1.234", "2.345", "3.456", "2,5"], "decimal:point"),
         (["1", "10²", "3"], "Line 3 has '10²'.*not a number"),
         (["1", "1,23,4", "3"], "Line 3 has '1,23,4'.*not a number"),
+        (["12", "1O", "14"], "Line 3 has '1O'"),
+        ([*"12345678", "9X"], "Line 10 has '9X'"),
         (["1", "5-7", "3"], "Line 3 has '5-7'.*not a number"),
         (["1.5 kg", "2.5 kg", "3 kg", "4 kg", "oops", "5 kg"], "Line 6 has 'oops'"),
         ([*"1234512345123451234", "refused", "5"], "Line 21 has 'refused'"),

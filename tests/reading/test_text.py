@@ -137,6 +137,7 @@ def test_unlike_columns_with_a_gap_are_not_a_list(opened):
         ("#,% fat\n1,20\n2,25\n", ("#", "% fat")),
         ('" body\nmass ",y\n1,2\n3,4\n', ("body mass", "y")),
         ("sex,smoker\nf,yes\nm,no\nf,no\n", ("sex", "smoker")),
+        ("g,unknown\na,1\nb,2\n", ("g", "unknown")),
         ("yes\nno\nyes\n", ("value",)),
     ],
 )
@@ -217,6 +218,28 @@ def test_only_the_first_of_two_tables_is_read(opened, between, separator):
     assert_array_equal(table.numbers("x").values, X)
     [notice] = table.notices
     assert f"Another table starts at line {6 if between[0].isspace() else 5}" in notice
+
+
+@pytest.mark.parametrize("header", ["month,x", "year,x"])
+def test_a_longer_second_table_does_not_displace_the_first(opened, header):
+    years = "".join(f"{year},400\n" for year in range(2010, 2020))
+    table = opened(f"month,x\nJan,1.5\nFeb,2.25\nMar,30\n\nYearly\n{header}\n{years}")
+    assert_array_equal(table.numbers("x").values, X)
+    assert "starts at line 6" in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Contact the author at\nUniversity Park PA 16802\n",
+        "These data came from\nthe Department of Biology\n100 Main Springfield 62704\n",
+        "Acme Ltd\n12 High Street London\nSW1A 1AA\n\n",
+    ],
+)
+def test_prose_with_a_word_for_each_column_is_no_header(opened, prose):
+    table = opened(f"{prose}12 15 11 19\n14 18 17 12\n10 11 12 13\n")
+    assert table.names[-1] == "column 4"
+    assert_array_equal(table.numbers(4).values, [19, 12, 13])
 
 
 def test_pages_under_the_same_title_are_one_table(opened):
