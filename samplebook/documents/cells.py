@@ -16,8 +16,8 @@ from samplebook.analyses.errors import InputError
 from samplebook.documents import yamltext
 from samplebook.studies.options import NAMES
 
-HIDING_CLASS = re.compile(r"hidden|content-visible")
-"""Part of the name of each class with which Quarto hides content."""
+HIDING_CLASS = re.compile(r"content-(hidden|visible)|(\.|:::[ \t]*|class *=[^>}\n]*)hidden")
+"""Any class with which Quarto hides content."""
 
 _HEADER = re.compile(r"\A\ufeff?\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TOKEN = re.compile(
@@ -122,7 +122,7 @@ def _scan(source: str) -> Iterator[Piece]:
         elif token["heading"] and not divs:
             level = len(token["heading"])
             sections = {outer: at for outer, at in sections.items() if outer < level}
-            if HIDING_CLASS.search(token["heading_text"].partition("{")[2]):
+            if HIDING_CLASS.search(token["heading_text"]):
                 sections[level] = start
         elif token["ticks"] == "`" and (value := _INLINE.match(token["span"])):
             text = " ".join(value["expression"].split())

@@ -70,6 +70,50 @@ local function hide_sections(blocks)
   return blocks
 end
 
+-- Pandoc makes a heading's anchor from all of its words, hidden ones included.
+local anchors = 0
+local function rename_anchor(heading)
+  local function letters(text) return (pandoc.text.lower(text):gsub("[%p%s]", ""):gsub(MARK, "")) end
+  heading.content:walk({
+    Span = function(span)
+      local words = letters(pandoc.utils.stringify(span))
+      local may_hide = is_hidden(span) or take_condition(span)
+      if may_hide and words ~= "" and letters(heading.identifier):find(words, 1, true) and not heading.identifier:find("^sec%-") then
+        anchors = anchors + 1
+        heading.identifier = "heading-" .. anchors
+      end
+    end,
+  })
+  return heading
+end
+
+local function html_of(element)
+  return element.format == "html" and element.text or ""
+end
+
+-- Where the element that this tag opens is closed. One that is never closed is the tag alone.
+local function closing_tag(elements, first, name)
+  local depth = 0
+  for index = first, #elements do
+    local tag = html_of(elements[index])
+    if tag:find("^<" .. name .. "[%s>]") then depth = depth + 1 end
+    if tag:find("^</" .. name .. ">") then depth = depth - 1 end
+    if depth == 0 then return index end
+  end
+  return first
+end
+
+-- Pandoc reads <div> and <span> as elements, but leaves the two tags of any other as they are.
+local function remove_hidden_tags(elements)
+  for first = #elements, 1, -1 do
+    local name, classes = html_of(elements[first]):match("^<(%w+)[^>]*class=[\"']([^\"']*)[^>]*>%s*$")
+    if name and (" " .. classes .. " "):find("%shidden%s") then
+      for _ = first, closing_tag(elements, first, name) do elements:remove(first) end
+    end
+  end
+  return elements
+end
+
 local function remove_comments(raw)
   if raw.format ~= "html" or not raw.text:find("<!--", 1, true) then return nil end
   raw.text = raw.text:gsub("<!%-%-(.-)%-%->", function(comment)
@@ -89,6 +133,7 @@ end
 
 local block, inline = hide_with(pandoc.Div), hide_with(pandoc.Span)
 return {
+  { Blocks = remove_hidden_tags, Inlines = remove_hidden_tags, Header = rename_anchor },
   { Blocks = hide_sections, RawBlock = remove_comments, RawInline = remove_comments, Meta = hide_student },
   {
     -- A figure takes its classes from its image, and must not keep its caption without it.

@@ -66,6 +66,7 @@ Str = in_pdf and literal or nil
 -- Pandoc would drop LaTeX that stands outside dollar signs from both formats.
 local function from_latex(raw)
   if raw.format ~= "tex" and raw.format ~= "latex" then return end
+  if raw.format == "latex" and not in_pdf then return end -- A {=latex} block is meant for the PDF alone.
   local blocks = pandoc.read(raw.text, "latex").blocks
   local spacing = { "new%a+", "renew%a+", "def", "[vh]space", "[vh]fill", "%a+skip", "noindent", "%a+page", "%a+break", "centering" }
   for _, name in ipairs(spacing) do

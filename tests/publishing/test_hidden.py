@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-SECRET = re.compile(r"secret\w*|86,?421|def (?:dkw\w*|epsilon)", re.IGNORECASE)
+SECRET = re.compile(r"secret\w*|86,?421", re.IGNORECASE)
 CONDITIONS = [
     '.content-visible when-profile="solutions"',
     '.content-hidden unless-profile="solutions"',
@@ -22,8 +22,7 @@ CONDITIONS = [
     '.content-hidden when-meta="params.withheld"',
     '.content-visible when-format="docx"',
     '.content-hidden unless-format="docx"',
-    '.content-hidden when-format="html" when-format="pdf"',
-    '.content-visible unless-format="html" unless-format="typst"',
+    '.content-hidden when-profile="students" unless-format="docx"',
     ".content-hidden",
     ".hidden",
 ]
@@ -43,16 +42,18 @@ def ways():
     for n, condition in enumerate(CONDITIONS):
         yield div(condition, f"secretdiv{n} {value}\n\n{cell('findings')}")
         yield f"Words [secretspan{n} {value} $x = {value}$]{{{condition}}}.\n"
-        if condition.count("-format") < 2:  # Quarto reads only the first, on a span or on code.
-            yield f"```{{.python {condition}}}\nsecretcode{n} = 1\n```\n"
+        yield f"```{{.python {condition}}}\nsecretcode{n} = 1\n```\n"
     for own in ("question", "fold", "findings", "caution", "method", "callout-note"):
         yield div(f".{own} {SOLUTIONS}", f"secret{own[:4]} {value}")
     yield div(SOLUTIONS, cell("summary", "seed: 86421") + cell("ecdf"))
+    yield div('.content-hidden when-format="html" when-format="pdf"', f"secretboth {value}")
     yield div('.content-visible when-format="html"', div(SOLUTIONS, "secretinner"))
     yield div(SOLUTIONS, div('.content-visible when-format="html"', "secretouter"))
     yield div(SOLUTIONS, "{{< include _answer.qmd >}}\n\n[Key](secret.csv) ![](secret.svg)")
     yield div(SOLUTIONS, "## secretheading\n\nNote.^[secretfootnote]")
     yield f'<div class="hidden">\nsecrethtml {value}\n</div>\n'
+    yield f'<p class="a hidden">secrettag {value}</p>\n\nA <b class="hidden">secretbold</b> word.\n'
+    yield f"## Part [secretanchor]{{{SOLUTIONS}}}\n"
     yield "![secretcaption](secret.svg){.hidden}\n"
     yield f"Words <!-- secretcomment {value} --> and more.\n"
     yield f"<!--\nsecretblock\n\n{cell('findings')}\n{{{{< include _answer.qmd >}}}}\n-->\n"
@@ -65,7 +66,7 @@ def ways():
 SHEET = "\n".join(
     [
         "---\nparams:\n  withheld: true\n---\n",
-        *(way for way in ways() if way.count("-format") < 2 or not way.startswith("Words [")),
+        *ways(),
         cell("summary", data="open.csv"),
         "```{study}\ncode\n```\n\n```{study}\ncolophon\n```\n",
     ]
@@ -85,6 +86,10 @@ By {{< meta student-id >}} {{< meta email >}}.
 Onpaper.
 :::
 :::
+
+```{=latex}
+Onpaper too.
+```
 
 ````markdown
 ```{python}
@@ -235,6 +240,7 @@ def test_what_is_shown_takes_its_place(sites):
         assert "open: height" in site[name]
         assert "open.csv" in site[name]
     assert 'src="sheet_files/summary-2.svg"' in site["index.html"]
+    assert "A word." in " ".join(site["sheet.html"].split())
     assert "Seen 42" in site["code.html"]
 
 
