@@ -40,6 +40,8 @@ def _draft_values(project: Project, name: str) -> Iterator[object]:
 
 
 def _draft_in(text: str, folder: Path) -> object:
+    if "draft" not in text and "metadata-file" not in text:
+        return None  # Parsing every header twice would slow an unchanged build.
     try:
         settings = frontmatter.parse(text, folder, typed=False)
         return _draft_setting(configuration.with_metadata_files(settings, folder))

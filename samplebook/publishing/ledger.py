@@ -87,7 +87,8 @@ class Ledger(msgspec.Struct):
         for name, known in self.entries[key].files.items():
             changed, size = version(folder / name)
             # The ledger is written last, so only a file that is newer needs to be read.
-            if (changed >= committed or not size) and digest(folder / name) != known:
+            may_differ = changed >= committed or not size or self.unsettled
+            if may_differ and digest(folder / name) != known:
                 return False
         return True
 
@@ -117,7 +118,7 @@ class Ledger(msgspec.Struct):
             if new:
                 files = {name: digests[name] for name in new.files}
                 entries[key] = Entry(files, new.card, new.stamp, new.profiles, new.subject)
-        kept = {name for entry in entries.values() for name in entry.files}
+        kept = {name: known for entry in entries.values() for name, known in entry.files.items()}
         withdrawn = {
             name
             for name, known in ours
@@ -127,7 +128,9 @@ class Ledger(msgspec.Struct):
         }
 
         during = Ledger(self.entries, [*self.unsettled, *digests.items()])
-        after = Ledger(dict(sorted(entries.items())))
+        # What a killed run left in another bundle stays ours until that bundle is written again.
+        left = [(n, d) for n, d in self.unsettled if kept.get(n, d) != d == digest(folder / n)]
+        after = Ledger(dict(sorted(entries.items())), [p for p in left if p[0] not in contents])
         steps: list[tuple[str, Content | None]] = [(NAME, msgspec.json.encode(during))]
         steps += ((name, None) for name in sorted(withdrawn))
         steps += ((name, contents[name]) for name in changed)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -39,6 +39,7 @@ class Document:
 class Project:
     root: Path
     config_text: str
+    _sources: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def profiles(self) -> list[str]:
@@ -123,7 +124,9 @@ class Project:
 
     def source(self, name: str) -> str:
         """A document's text, with its includes in place."""
-        return self._with_includes(self.root / name, (self.root / name).parent)
+        if name not in self._sources:
+            self._sources[name] = self._with_includes(self.root / name, (self.root / name).parent)
+        return self._sources[name]
 
     def document(self, name: str) -> Document:
         source = self.source(name)

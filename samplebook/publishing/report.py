@@ -11,7 +11,7 @@ from samplebook.publishing import TEMPLATES, naming, scaffold, scratch, site, tr
 from samplebook.publishing.build import Summary, written
 from samplebook.publishing.configuration import CONFIG
 from samplebook.publishing.drafting import Draft, Drafter
-from samplebook.publishing.ledger import Bundle, Ledger
+from samplebook.publishing.ledger import Bundle, Ledger, digest
 from samplebook.publishing.project import Project
 from samplebook.publishing.rendering import Outcome, render
 from samplebook.publishing.stage import ENDINGS
@@ -60,8 +60,9 @@ def report(
             with transaction.lock(folder):
                 ledger = Ledger.read(folder)
                 if _plan(drafts, formats, folder, ledger) == plan:
-                    changes = _changes(project, drafts, plan.names, outcome, folder)
+                    changes = _changes(project, drafts, plan.names, outcome)
                     if changes:
+                        changes |= _source_settings(project, folder, ledger)
                         site.commit(project, folder, ledger, changes)
                     break
     return Summary(
@@ -98,7 +99,7 @@ def _project(root: Path, drafts: Sequence[Draft], names: Sequence[str], folder: 
 
 
 def _changes(
-    project: Project, drafts: Sequence[Draft], names: Sequence[str], outcome: Outcome, folder: Path
+    project: Project, drafts: Sequence[Draft], names: Sequence[str], outcome: Outcome
 ) -> dict[str, Bundle | None]:
     """Each report that was rendered, with the files that render it again."""
     changes: dict[str, Bundle | None] = {}
@@ -108,14 +109,16 @@ def _changes(
             for file in (document, f"reports/data/{name}.csv", f"reports/data/{name}.yml"):
                 bundle.files[f"source/{file}"] = project.root / file
             changes[document] = replace(bundle, subject=draft.request.subject)
-    if changes and not (folder / "source" / CONFIG).exists():
-        changes[site.SOURCE] = Bundle(
-            {
-                f"source/{CONFIG}": project.root / CONFIG,
-                "source/.gitignore": TEMPLATES / "project" / "dot-gitignore",
-            }
-        )
     return changes
+
+
+def _source_settings(project: Project, folder: Path, ledger: Ledger) -> dict[str, Bundle]:
+    """The first run to finish writes these. They are then the user's to edit."""
+    name = f"source/{CONFIG}"
+    if (folder / name).exists() and (name, digest(folder / name)) not in ledger.unsettled:
+        return {}
+    ignored = TEMPLATES / "project" / "dot-gitignore"
+    return {site.SOURCE: Bundle({name: project.root / CONFIG, "source/.gitignore": ignored})}
 
 
 def _explained(errors: Mapping[str, str], documents: int) -> list[str]:

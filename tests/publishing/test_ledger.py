@@ -100,6 +100,8 @@ Ledger.read(folder).commit(folder, {{"report": Bundle(dict(a=b"2", new=b"2", b=b
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert (tmp_path / "new").exists()
+    with lock(tmp_path):
+        Ledger.read(tmp_path).commit(tmp_path, {"another": Bundle({})})
     assert not Ledger.read(tmp_path).is_intact(tmp_path, "report")
     commit(tmp_path, a=b"3", b=b"3")
     assert sorted(path.name for path in tmp_path.iterdir()) == [NAME, "a", "b"]

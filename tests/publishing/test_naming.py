@@ -3,11 +3,12 @@
 import subprocess
 import sys
 
+import msgspec
 import pandas as pd
 import pytest
 
 from samplebook.publishing import report
-from samplebook.publishing.ledger import Bundle, Card
+from samplebook.publishing.ledger import NAME, Bundle, Card, Ledger
 from samplebook.publishing.rendering import Outcome
 
 
@@ -81,6 +82,17 @@ def test_a_document_of_the_users_own_keeps_its_name(add, tmp_path):
     (tmp_path / "out" / "source" / "reports").mkdir(parents=True)
     (tmp_path / "out" / "source" / "reports" / "t.qmd").write_text("Mine.")
     assert add("t.csv", [1.5, 7, 3]) == {"t-2": 1.5}
+
+
+def test_a_first_run_that_was_killed_costs_no_name_and_no_settings(add, tmp_path, contents):
+    add("t.csv", [1.5, 7, 3])
+    out = tmp_path / "out"
+    whole = contents(out).keys()
+    # The ledger as it stands until the last file is in place.
+    files = [pair for entry in Ledger.read(out).entries.values() for pair in entry.files.items()]
+    (out / NAME).write_bytes(msgspec.json.encode(Ledger(unsettled=files)))
+    assert add("t.csv", [2.5, 7, 3]) == {"t": 2.5}
+    assert contents(out).keys() == whole
 
 
 def test_two_runs_at_once_settle_their_names(tmp_path):

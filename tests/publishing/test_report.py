@@ -55,7 +55,8 @@ def test_the_output_holds_only_what_was_analysed(batch, contents, pdf):
         for secret in ("Confidential", str(out.parent), "/samplebook-", sys.prefix):
             assert secret.encode() not in content, (name, secret)
         assert b"0071234567" not in content or name.endswith((".qmd", ".pdf"))
-    assert "," not in (out / "source" / "reports" / "data" / "data-007.csv").read_text()
+    exported = (out / "source" / "reports" / "data" / "data-007.csv").read_text().splitlines()
+    assert exported[:4] == ['"007"', "0.5", "1.5", "4.5"]
     assert "0071234567" in pdf(out / "reports" / "data-007.pdf").text
 
 
