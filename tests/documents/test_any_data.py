@@ -66,11 +66,8 @@ def test_the_standard_report_adapts(tmp_path, name):
     ],
 )
 def test_its_sentences_follow_the_data(tmp_path, name, true, false):
-    text = " ".join(
-        standard(
-            tmp_path, AWKWARD[name], show="prose" if name != "outlier" else "figure"
-        ).markdown.split()
-    )
+    show = ["prose", "figure"] if name == "outlier" else "prose"
+    text = " ".join(standard(tmp_path, AWKWARD[name], show=show).markdown.split())
     assert true in text
     assert false not in text
 
