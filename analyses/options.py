@@ -25,8 +25,11 @@ if TYPE_CHECKING:
     Formula: TypeAlias = str | Callable[..., Any]
 else:  # Options are checked as data, with a name standing in for any function.
     Formula = str
-# Marks an option that is a column: its name in a document, its values in Python.
-COLUMN = {"column": True}
+# These mark an option that gives a column: by its name or position or, in Python, by its values.
+NUMBERS = {"column": "numbers"}
+LABELS = {"column": "labels"}
+# This marks an option whose text is kept as typed, so that 007 is not 7, and no is not false.
+VERBATIM = {"verbatim": True}
 
 Level: TypeAlias = Annotated[
     Share, Meta(description="The confidence level, between 0 and 1, such as 0.95.")
@@ -68,9 +71,17 @@ Ranks: TypeAlias = Annotated[
     tuple[Count | None, Count | None] | None,
     Meta(description="The ranks of the two order statistics, such as [2, 9]."),
 ]
-By: TypeAlias = Annotated[Any, Meta(description="The column that names the groups.", extra=COLUMN)]
+ColumnNames: TypeAlias = Annotated[
+    Any,
+    Meta(
+        description="The column to analyse, by its name or its position from 1; or a list of them. "
+        "Unless set, the table's only column of measurements.",
+        extra=NUMBERS,
+    ),
+]
+By: TypeAlias = Annotated[Any, Meta(description="The column that names the groups.", extra=LABELS)]
 Weights: TypeAlias = Annotated[
-    Any, Meta(description="The column that counts how often each row occurs.", extra=COLUMN)
+    Any, Meta(description="The column that counts how often each row occurs.", extra=NUMBERS)
 ]
 Width: TypeAlias = Annotated[Positive | None, Meta(description="The width of a bin, above 0.")]
 Bins: TypeAlias = Annotated[

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import isfinite
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,10 @@ class Interval:
     def bounded(self) -> bool:
         return self.low is not None and self.high is not None
 
+    def holds(self, value: float) -> bool:
+        """False for an interval that lacks an end."""
+        return self.low is not None and self.high is not None and self.low <= value <= self.high
+
 
 @dataclass(frozen=True)
 class Caution:
@@ -56,10 +60,18 @@ class Caution:
     evidence: float
 
 
+@dataclass(frozen=True)
 class Result:
-    """The result of a study. It displays as its section in Jupyter."""
+    """The result of a study. Given a way to write its section, it displays as that in Jupyter."""
 
-    display: ClassVar[Callable[["Result"], str]]
+    write_section: Callable[["Result"], str] | None = field(
+        default=None, kw_only=True, repr=False, compare=False, metadata={"internal": True}
+    )
 
-    def _repr_markdown_(self) -> str:
-        return Result.display(self)
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the reader did to the data that changed this result, as sentences."""
+        return tuple(getattr(getattr(self, "sample", None), "notices", ()))
+
+    def _repr_markdown_(self) -> str | None:
+        return self.write_section(self) if self.write_section else None

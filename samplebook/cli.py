@@ -333,7 +333,9 @@ def compute(
     else:
         with terminal.progress_bars():
             result = studies.compute(study, data, params | _given(column=column, sheet=sheet))
-        click.echo(result.encode())
+        for notice in result.notices:
+            terminal.complain(notice, "Warning")
+        click.echo(studies.as_json(result).encode())
 
 
 @main.command(

@@ -36,11 +36,10 @@ def progress_bars() -> Iterator[None]:
             tasks[label] = bars.add_task(label)
         bars.update(tasks[label], completed=done, total=total, visible=done < total)
 
-    silent, progress.report = progress.report, show
     try:
-        yield
+        with progress.watched_by(show):
+            yield
     finally:
-        progress.report = silent
         if tasks:
             bars.stop()
 

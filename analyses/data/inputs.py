@@ -1,45 +1,86 @@
-"""Makes a sample of what a study was given: columns, their options, or a population."""
+"""Makes a sample from what a study was given: a table and its options, or a population."""
 
-from dataclasses import replace
-from typing import Annotated, Any, TypeAlias, TypedDict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, TypeAlias, TypedDict, cast
 
 import numpy as np
 from msgspec import Meta
 
 from ..errors import InputError, unknown
-from ..options import COLUMN, MAX_ROWS, SEED, PopulationName, Seed, Size, Weights
+from ..options import (
+    LABELS,
+    MAX_ROWS,
+    NUMBERS,
+    SEED,
+    VERBATIM,
+    ColumnNames,
+    PopulationName,
+    Seed,
+    Size,
+    Weights,
+    listed,
+)
 from ..results import Floats, Ints
-from ..simulation.draws import generator
-from .columns import Column, column_of, columns_of
+from ..simulation.draws import child_seed, generator
+from .categories import default_success, indicator, label_of, restricted
+from .clocks import Clock, with_sites
+from .columns import LARGEST, UNNAMED, Column, column_of
+from .designs import Design, Series, Subjects
+from .frames import Arrays, Frame, frame_of
 from .populations import Population, population_of
-from .sample import Sample, codes
+from .sample import CategorySample, GroupedSample, Sample
+from .structure import as_subjects
 
 Data: TypeAlias = Any
-# A variance's mean squared error is a fourth power, which must stay within a float's range.
-LARGEST = 1e70
+DESIGN_OPTIONS = ("weights", "strata", "cluster", "time")
 
 
-class About(TypedDict, total=False):
+class SampleOptions(TypedDict, total=False):
     """The options that say what the sample is. Every study of a sample takes them."""
 
+    column: ColumnNames
     weights: Weights
     strata: Annotated[
-        Any, Meta(description="The column that names strata, resampled apart.", extra=COLUMN)
+        Any, Meta(description="The column that names strata, resampled apart.", extra=LABELS)
     ]
     cluster: Annotated[
-        Any, Meta(description="The column that names clusters, resampled whole.", extra=COLUMN)
+        Any,
+        Meta(
+            description="The column that names subjects or clusters, which are resampled whole. "
+            "Found from the table, unless set.",
+            extra=LABELS,
+        ),
     ]
-    success: Annotated[
-        str | float | bool | None,
-        Meta(description="The category that counts as a success. The first one seen, unless set."),
-    ]
-    groups: Annotated[
-        list[str | float | bool] | None,
-        Meta(description="The categories to compare, in order, such as [treatment, control]."),
+    time: Annotated[
+        Any,
+        Meta(
+            description="The column of dates or times that makes the rows a series. Found from "
+            "the table, unless set.",
+            extra=NUMBERS,
+        ),
     ]
     independent: Annotated[
         bool | None,
-        Meta(description="true treats the rows as independent, false as a series; else tested."),
+        Meta(
+            description="true takes the rows as independent, and false as a series. Decided from "
+            "the table, unless set."
+        ),
+    ]
+    success: Annotated[
+        str | float | bool | None,
+        Meta(
+            description="The category that counts as a success. Unless set, the one that means "
+            "yes, or else the last in the alphabet.",
+            extra=VERBATIM,
+        ),
+    ]
+    groups: Annotated[
+        list[str | float | bool] | None,
+        Meta(
+            description="The categories to compare, in order, such as [treatment, control].",
+            extra=VERBATIM,
+        ),
     ]
     discrete: Annotated[
         bool | None,
@@ -48,46 +89,94 @@ class About(TypedDict, total=False):
     population: PopulationName
     n: Size
     seed: Seed
-    name: Annotated[str, Meta(description="What to call the variable. The column's name.")]
-    units: Annotated[str, Meta(description="The variable's units, such as minutes.")]
+    name: Annotated[
+        str, Meta(description="What to call the variable. The column's name.", extra=VERBATIM)
+    ]
+    units: Annotated[
+        str, Meta(description="The variable's units, such as minutes.", extra=VERBATIM)
+    ]
 
 
-def _word(level: str | float | bool) -> str:
-    return level if isinstance(level, str) else f"{level:.15g}"
+def is_name(given: Any) -> bool:
+    """Whether an option gives a column by its name or position, and not by its values."""
+    return isinstance(given, str | int)
 
 
-def _restrict(column: Column, groups: list[str]) -> Column:
-    """Only the named categories, in the order named; other rows get the code -1."""
-    column = column.categories()
-    kept = [column.code(group) for group in groups]
-    values = np.where(np.isnan(column.values), np.nan, -1.0)
-    for new, old in enumerate(kept):
-        values[column.values == old] = new
-    return replace(column, values=values, levels=tuple(column.levels[code] for code in kept))
+def _given_column(frame: Frame, option: str, given: Any) -> Column:
+    if not is_name(given):
+        frame = Arrays({str(getattr(given, "name", None) or option): given})
+        given = 1
+    if option == "time":
+        return frame.times(given)
+    return frame.column(given) if option == "weights" else frame.labels(given)
 
 
-def _indicator(column: Column, level: str) -> Column:
-    """A success may never occur among numbers, or beside one other category; else it is a slip."""
-    possible = len(column.levels) == 1 or (not column.levels and level.lstrip("-").isdecimal())
-    column = column.categories()
-    code = -1 if possible and not column.has(level) else column.code(level)
-    values = np.where(np.isnan(column.values), np.nan, column.values == code)
-    return replace(
-        column, values=values, levels=(level if code < 0 else column.levels[code],), units=""
-    )
+def _extras(frame: Frame, options: Mapping[str, Any]) -> dict[str, Column]:
+    """The columns that the options give, other than those to analyse."""
+    given = (key for key in ("by", *DESIGN_OPTIONS) if options.get(key) is not None)
+    return {key: _given_column(frame, key, options[key]) for key in given}
 
 
-def _repeats(weights: Floats, name: str) -> Ints:
-    if np.any((weights < 0) | (weights != np.floor(weights))):
-        raise InputError(f"The weights in {name} must be counts: whole numbers from 0 up.")
-    if weights.sum() > MAX_ROWS:
+def _chosen_columns(frame: Frame, given: Any, wanted: int, busy: list[str]) -> list[Column]:
+    if given is None:
+        return frame.default_columns(wanted, busy)
+    return [frame.column(key) if is_name(key) else column_of(key) for key in listed(given)]
+
+
+def _design(
+    frame: Frame, columns: list[Column], extras: dict[str, Column], independent: bool | None
+) -> Design:
+    """What the options say that the rows are or, if they are silent, what the table shows."""
+    stated = [option for option in ("cluster", "time") if option in extras]
+    if len(stated) > 1 or (stated and independent):
+        raise InputError("Give only one of cluster, time and independent: true.")
+    if "cluster" in extras:
+        return as_subjects(extras["cluster"], given=True)
+    if "time" in extras:
+        times = extras["time"]
+        others = [column for column in frame.structure.columns if column.name != times.name]
+        clock = Clock(times, (times.name,), with_sites(times, others))
+        return replace(clock.series(), given=True)
+    if independent or "weights" in extras:
+        return Design(given=True)
+    found = frame.design(columns, [extras[key] for key in ("by", "strata") if key in extras])
+    if "strata" in extras:
+        return found if _subjects_lie_in_strata(found, extras["strata"]) else Design()
+    if independent is False and not isinstance(found, Series):
+        found = Series.in_row_order(columns[0].values.size)
+    return replace(found, given=independent is False)
+
+
+def design_for(frame: Frame, columns: list[Column], options: Mapping[str, Any]) -> Design:
+    """The design of all the frame's rows, for a study of these columns with these options."""
+    return _design(frame, columns, _extras(frame, options), options.get("independent"))
+
+
+def _subjects_lie_in_strata(design: Design, strata: Column) -> bool:
+    if not isinstance(design, Subjects):
+        return False
+    stratum = np.zeros(design.sizes.size, dtype=np.intp)
+    stratum[design.codes] = strata.codes
+    return bool(np.all(stratum[design.codes] == strata.codes))
+
+
+def _repeats(weights: Column) -> Ints:
+    if weights.levels:
+        raise InputError(f"The weights in {weights.name} must be counts, not text.")
+    counts = np.nan_to_num(weights.values, posinf=1e300)
+    if np.any((counts < 0) | (counts != np.floor(counts))):
+        raise InputError(f"The weights in {weights.name} must be counts: whole numbers from 0 up.")
+    if counts.sum() > MAX_ROWS:
         raise InputError(
-            f"The weights in {name} add up to {weights.sum():,.0f}, and the limit is {MAX_ROWS:,}."
+            f"The weights in {weights.name} add up to {counts.sum():,.0f}, and the limit is "
+            f"{MAX_ROWS:,}."
         )
-    return weights.astype(np.intp)
+    return counts.astype(np.intp)
 
 
 def _check_size(x: Floats, name: str) -> None:
+    if not x.size:
+        raise InputError(f"There are no numbers in {name}. Choose another column.")
     low, high = float(x.min()), float(x.max())
     if max(-low, high) > LARGEST or 0 < high - low < 1 / LARGEST:
         raise InputError(
@@ -96,105 +185,157 @@ def _check_size(x: Floats, name: str) -> None:
         )
 
 
-def _drawn(data: Data, about: About) -> Sample:
-    if "n" not in about:
+@dataclass(frozen=True)
+class Selection:
+    """The complete rows of some columns, with `extras` holding those that options named."""
+
+    columns: list[Column]
+    extras: dict[str, Column]
+    design: Design
+    missing: int
+
+
+def select(data: Data, options: SampleOptions, wanted: int = 0, by: Any = None) -> Selection:
+    """Takes the columns that the options name, and leaves out and counts rows that lack a value."""
+    for option in options.keys() - SampleOptions.__annotations__.keys():
+        raise unknown("option", option, SampleOptions.__annotations__)
+    if data is None:
+        raise InputError("There is no data. Give a file, or a population and n.")
+    if "n" in options:
+        raise InputError(
+            "n sets the size of a sample drawn from a population. Name one, or omit n."
+        )
+    frame = frame_of(data)
+    given = {"by": by, **options}
+    extras = _extras(frame, given)
+    busy = [extras[key].name for key in extras if is_name(given[key])]
+    columns = _chosen_columns(frame, options.get("column"), wanted, busy)
+    if len(sizes := {c.values.size for c in (*columns, *extras.values())}) != 1:
+        raise InputError(f"The columns must have one length, but have {sorted(sizes)}.")
+    for column in columns:
+        _check_size(column.present, column.name)
+    design = _design(frame, columns, extras, options.get("independent"))
+
+    kept = np.ones(columns[0].values.size, dtype=bool)
+    if groups := [label_of(group) for group in options.get("groups") or []]:
+        holders = (c for c in reversed(columns) if c.has(groups[0]))
+        holder = extras.get("by") or next(holders, columns[-1])
+        chosen = restricted(holder, groups)
+        kept = chosen.values != -1
+        extras = {key: chosen if c is holder else c for key, c in extras.items()}
+        columns = [chosen if c is holder else c for c in columns]
+
+    complete = kept.copy()
+    for column in (*columns, *extras.values()):
+        complete &= ~np.isnan(column.values)
+    rows: Any = slice(None) if complete.all() else np.flatnonzero(complete)
+    missing = int(kept.sum() - complete.sum())
+    if weights := extras.get("weights"):
+        repeats = _repeats(weights)
+        missing = int(repeats[kept & ~complete].sum() + np.isnan(weights.values[kept]).sum())
+        rows = np.repeat(np.arange(kept.size), repeats * complete)
+    if isinstance(design, Series) and not isinstance(order := design.of_rows(rows).order, slice):
+        rows = np.arange(kept.size)[rows][order]
+    columns = [column.take(rows) for column in columns]
+    if not columns[0].values.size:
+        used = ", ".join(column.name for column in (*columns, *extras.values()))
+        raise InputError(f"No row has a value in each of these columns: {used}.")
+    extras = {key: column.take(rows) for key, column in extras.items()}
+    return Selection(columns, extras, design.of_rows(rows), missing)
+
+
+def _counted(columns: Sequence[Column], options: SampleOptions) -> list[Column]:
+    """The columns, with each one of categories as 1 for its success and 0 for the rest."""
+    successes = {c: default_success(c.levels) for c in columns if c.levels}
+    groups = [label_of(group) for group in options.get("groups") or []]
+    for column in successes:
+        if len(groups) == len(column.levels) and column.has(groups[0]):
+            successes[column] = groups[0]
+    if (success := options.get("success")) is not None:
+        holder = next((c for c in columns if c.has(label_of(success))), columns[0])
+        successes[holder] = label_of(success)
+    return [indicator(c, successes[c]) if c in successes else c for c in columns]
+
+
+def _as_sample(selection: Selection, options: SampleOptions) -> Sample:
+    columns = _counted(selection.columns, options)
+    first, *others = columns
+    is_text = options.get("success") is None and any(column.levels for column in columns)
+    strata = selection.extras.get("strata")
+    used = (*columns, *selection.extras.values())
+    return (CategorySample if is_text else Sample)(
+        tuple(column.values for column in columns),
+        names=(options.get("name", first.name), *(column.name for column in others)),
+        column_units=(options.get("units", first.units), *(column.units for column in others)),
+        missing=selection.missing,
+        seed=options.get("seed", SEED),
+        successes=tuple(column.levels[0] if column.levels else "" for column in columns),
+        design=selection.design,
+        strata=strata.codes if strata else None,
+        declared_discrete=options.get("discrete"),
+        notices=tuple(dict.fromkeys(notice for column in used for notice in column.notices)),
+    )
+
+
+def sample_of(data: Data, options: SampleOptions, columns: int = 0) -> Sample:
+    """The sample that a study was given. `columns` is how many it takes, or 0 for any number."""
+    if isinstance(data, Sample):
+        return data
+    if "population" in options:
+        return _drawn(data, options)
+    return _as_sample(select(data, options, columns), options)
+
+
+def grouped_sample_of(
+    data: Data, options: SampleOptions, by: Any, columns: int = 0
+) -> GroupedSample:
+    if "population" in options:
+        raise InputError("by names a column of the data, so it cannot go with a population.")
+    selection = select(data, options, columns, by)
+    return GroupedSample(_as_sample(selection, options), selection.extras["by"])
+
+
+def separate_samples(data: Data, options: SampleOptions) -> list[Sample]:
+    """A sample for each column, so that a value missing from one takes none from another."""
+    if data is None or isinstance(data, Sample) or "population" in options:
+        return [sample_of(data, options)]
+    frame = frame_of(data)
+    named: list[Any] = [options.get(key) for key in DESIGN_OPTIONS]
+    busy = [frame.glance(key).name for key in named if is_name(key)]
+    columns = _chosen_columns(frame, options.get("column"), 0, busy)
+    one_table = len({column.values.size for column in columns}) == 1
+    seed = options.get("seed", SEED)
+    return [
+        sample_of(
+            frame if one_table else column,
+            options | {"column": [column], "seed": child_seed(seed, index)},
+        )
+        for index, column in enumerate(columns)
+    ]
+
+
+def _without(options: SampleOptions, *names: str) -> SampleOptions:
+    return cast(SampleOptions, {k: value for k, value in options.items() if k not in names})
+
+
+def _drawn(data: Data, options: SampleOptions) -> Sample:
+    if "n" not in options:
         raise InputError("To draw a sample from a population, give its size, such as n: 50.")
-    population, rest = resolve(about["population"], data, about), _without_population(about)
-    x = population.draw(generator((about.get("seed", SEED), 0)), (about["n"],))
-    rest.pop("weights", None)
-    rest.setdefault("independent", True)
+    population = resolve(options["population"], data, options)
+    x = population.draw(generator((options.get("seed", SEED), 0)), (options["n"],))
+    rest = _without(options, "population", "n", "weights", "column")
+    sample = sample_of(Column(x, UNNAMED), {"independent": True} | rest)
     # Once a success is counted, the population's quantities are no longer the sample's.
-    return replace(sample_of(x, rest), population=None if "success" in about else population)
+    return replace(sample, population=None if "success" in options else population)
 
 
-def _without_population(about: About) -> About:
-    rest = about.copy()
-    rest.pop("population", None)
-    rest.pop("n", None)
-    return rest
-
-
-def resolve(population: PopulationName, data: Data, about: About) -> Population:
-    """The population that the user named; `data` is the data itself."""
+def resolve(population: PopulationName, data: Data, options: SampleOptions) -> Population:
+    """The population that the user named. The name `data` stands for the data themselves."""
     if population != "data":
         return population_of(population)
     if data is None:
         raise InputError("population: data needs data. Name a file with data: FILE.")
-    rest = _without_population(about)
-    rest.pop("success", None)
-    sample = sample_of(data, rest)
+    rest = _without(options, "population", "n", "success", "cluster", "time")
+    sample = sample_of(data, rest | {"independent": True}, columns=1)
     sample.require(1, "A population")
     return sample.empirical
-
-
-def sample_of(data: Data, about: About, by: Any = None) -> Sample:
-    """The sample that a study was given. Rows that lack any value are left out and counted."""
-    if isinstance(data, Sample):
-        return data
-    for option in about.keys() - About.__annotations__.keys():
-        raise unknown("option", option, About.__annotations__)
-    if "population" in about:
-        return _drawn(data, about)
-    if data is None:
-        raise InputError("There is no data. Give a file, or a population and n.")
-    if "n" in about:
-        raise InputError(
-            "n sets the size of a sample drawn from a population. Name one, or omit n."
-        )
-
-    columns = columns_of(data)
-    given = {"by": by, **{key: about.get(key) for key in ("weights", "strata", "cluster")}}
-    extras = {key: column_of(value) for key, value in given.items() if value is not None}
-    if len(sizes := {c.values.size for c in (*columns, *extras.values())}) != 1:
-        raise InputError(f"The columns must have one length, but have {sorted(sizes)}.")
-
-    keep = np.ones(columns[0].values.size, dtype=bool)
-    if groups := [_word(group) for group in about.get("groups") or []]:
-        holder = extras.get("by") or next((c for c in columns[::-1] if c.has(groups[0])), None)
-        restricted = _restrict(holder or columns[-1], groups)
-        keep = restricted.values != -1
-        if "by" in extras:
-            extras["by"] = restricted
-        else:
-            columns[columns.index(holder or columns[-1])] = restricted
-    counted = {c: c.levels[0] for c in columns if c.levels}
-    if (success := about.get("success")) is not None:
-        holder = next((c for c in columns if c.has(_word(success))), columns[0])
-        counted[holder] = _word(success)
-    texts = tuple(c.name for c in counted if success is None)
-    columns = [_indicator(c, counted[c]) if c in counted else c for c in columns]
-
-    complete = keep.copy()
-    for column in (*columns, *extras.values()):
-        complete &= ~np.isnan(column.values)
-    rows: Any = slice(None) if complete.all() else complete
-    missing = int(keep.sum() - complete.sum())
-    if weights := extras.get("weights"):
-        if weights.levels:
-            raise InputError(f"The weights in {weights.name} must be counts, not text.")
-        repeats = _repeats(np.nan_to_num(weights.values, posinf=1e300), weights.name)
-        missing = int(repeats[keep & ~complete].sum() + np.isnan(weights.values[keep]).sum())
-        rows = np.repeat(np.arange(keep.size), repeats * complete)
-    values = tuple(c.values[rows] for c in columns)
-    if values[0].size == 0:
-        raise InputError(f"There are no numbers in {columns[0].name}. Choose another column.")
-    for x, column in zip(values, columns, strict=True):
-        _check_size(x, column.name)
-
-    labels = {key: extras[key].categories() for key in extras.keys() - {"weights"}}
-    strata, cluster = (labels[k].values if k in labels else None for k in ("strata", "cluster"))
-    return Sample(
-        values,
-        names=(about.get("name", columns[0].name), *(c.name for c in columns[1:])),
-        column_units=(about.get("units", columns[0].units), *(c.units for c in columns[1:])),
-        missing=missing,
-        seed=about.get("seed", SEED),
-        successes=tuple(c.levels[0] if c.levels else "" for c in columns),
-        texts=texts,
-        by=replace(labels["by"], values=labels["by"].values[rows]) if "by" in labels else None,
-        strata=codes(strata, rows),
-        cluster=codes(cluster, rows),
-        independent=True if weights else about.get("independent"),
-        declared_discrete=about.get("discrete"),
-        order=columns[0].order,
-    )

@@ -20,6 +20,7 @@ from ..simulation.draws import indices
 from ..simulation.estimates import position
 
 MAX_ATOMS = 1_000_000
+NEGLIGIBLE_TAIL = 1e-6
 
 
 class Shape(NamedTuple):
@@ -109,11 +110,46 @@ class Distribution(Population):
             return np.asarray(self._frozen.pmf(x) if self.discrete else self._frozen.pdf(x))
 
     def quantile(self, p: Any) -> Floats:
-        return np.asarray(np.maximum(self._frozen.ppf(p), self._frozen.support()[0]))
+        with np.errstate(all="ignore"):
+            found = np.asarray(np.maximum(self._frozen.ppf(p), self._frozen.support()[0]))
+        if np.any(np.isnan(found) & ~np.isnan(p)):
+            raise InputError(
+                f"The quantiles of {self.name} cannot be found. Use milder parameters."
+            )
+        return found
 
     def _moments(self) -> tuple[float, float, float, float]:
         mean, variance, skewness, excess = map(float, self._frozen.stats("mvsk"))
         return mean, variance, skewness, excess + 3
+
+
+class Tabulated(Distribution):
+    """A discrete distribution, such as Zipf's, for which scipy has no formula for the quantiles.
+
+    scipy would add up the probabilities one by one, without limit. This adds the first million.
+    """
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """The values, and the CDF at each."""
+        first, last = self._frozen.support()
+        values = np.arange(first, min(last + 1, first + MAX_ATOMS), dtype=np.float64)
+        running = np.cumsum(self._frozen.pmf(values))
+        if not running[-1] > 1 - NEGLIGIBLE_TAIL:
+            raise InputError(
+                f"{self.name} spreads over more than {MAX_ATOMS:,} values, which is the limit for "
+                "its CDF and quantiles. Use milder parameters."
+            )
+        return values, np.minimum(running, 1)
+
+    def cdf(self, x: Any) -> Floats:
+        values, running = self._table
+        return np.asarray(np.append(0, running)[np.searchsorted(values, x, "right")])
+
+    def quantile(self, p: Any) -> Floats:
+        values, running = self._table
+        inside: Floats = values[np.searchsorted(running, np.minimum(p, running[-1]) * (1 - 1e-14))]
+        return np.asarray(np.where(np.equal(p, 1), self._frozen.support()[1], inside))
 
 
 class Mixture(Population):
@@ -219,7 +255,7 @@ def _families() -> dict[str, Callable[..., Any]]:
     }
 
 
-def _scipy_family(name: str) -> Any:
+def scipy_family(name: str) -> Any:
     from scipy import stats
 
     found = getattr(stats, name, None)
@@ -235,15 +271,24 @@ def _whole(value: float) -> float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _distribution(name: str, given: list[float], named: dict[str, float]) -> Distribution:
+def _adds_up_quantiles(frozen: Any) -> bool:
+    """Whether it is a discrete family with a least value, and only scipy's general search."""
+    from scipy import stats
+
+    general = getattr(type(frozen.dist), "_ppf", None) is getattr(stats.rv_discrete, "_ppf", None)
+    return hasattr(frozen.dist, "pmf") and general and bool(np.isfinite(frozen.support()[0]))
+
+
+def distribution(name: str, given: list[float], named: dict[str, float]) -> Distribution:
+    """One of our families or scipy's, with its parameters by position and by name."""
     ours = _families().get(name)
-    family: Any = ours or _scipy_family(name)
+    family: Any = ours or scipy_family(name)
     arguments = [f"{v:.6g}" for v in given] + [f"{k}={v:.6g}" for k, v in named.items()]
     text = f"{name}({', '.join(arguments)})"
     try:
         with np.errstate(all="ignore"):
             frozen = family(*map(_whole, given), **{k: _whole(v) for k, v in named.items()})
-            return Distribution(text, frozen)
+            return (Tabulated if _adds_up_quantiles(frozen) else Distribution)(text, frozen)
     except (TypeError, ArithmeticError):
         form = inspect.signature(ours) if ours else f"({family.shapes or 'loc, scale'})"
         raise InputError(f"{text} has the wrong parameters. Write it as {name}{form}.") from None
@@ -253,7 +298,7 @@ def population_of(written: PopulationName) -> Population:
     """A population from its name, a list of them (`0.3*name` gives a weight) or name: weight."""
     if isinstance(written, dict):
         written = [f"{weight}*{name}" for name, weight in written.items()]
-    # YAML splits [normal(0, 1), normal(3, 1)] at every comma; joining the pieces mends it.
+    # YAML splits [normal(0, 1), normal(3, 1)] at every comma, so the pieces are joined again.
     tree = formulas.parse(", ".join(map(str, listed(written))))
     parts: list[Population] = []
     weights = []
@@ -261,32 +306,6 @@ def population_of(written: PopulationName) -> Population:
         weight = 1.0
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
             weight, node = formulas.number(node.left), node.right
-        parts.append(_distribution(*formulas.call(node)))
+        parts.append(distribution(*formulas.call(node)))
         weights.append(weight)
     return parts[0] if len(parts) == 1 else Mixture(parts, weights)
-
-
-def fitted(family: str, x: Floats) -> Population:
-    """The member of a family that fits the data best, by maximum likelihood."""
-    estimates: dict[str, Callable[[], list[Any]]] = {
-        "normal": lambda: [x.mean(), x.std()],
-        "uniform": lambda: [x.min(), x.max()],
-        "integers": lambda: [x.min(), x.max()],
-        "exponential": lambda: [1 / x.mean()],
-        "poisson": lambda: [x.mean()],
-        "lognormal": lambda: [np.log(x).mean(), np.log(x).std()],
-    }
-    unfit = InputError(f"The {family} family cannot give these data. Choose another family.")
-    scipy_family = None if family in estimates else _scipy_family(family)
-    try:
-        with np.errstate(all="ignore"):
-            if scipy_family is None:
-                parameters = estimates[family]()
-            else:  # A family on the positive numbers is meant to start at zero.
-                parameters = scipy_family.fit(x, **({"floc": 0} if scipy_family.a == 0 else {}))
-        population = _distribution(family, [float(v) for v in parameters], {})
-    except (ValueError, RuntimeError, AttributeError):
-        raise unfit from None
-    if x.min() < population.quantile(0) or (population.discrete and np.any(x % 1)):
-        raise unfit
-    return population

@@ -1,9 +1,9 @@
 """A sample: complete rows of one or more columns, and what is known of how they were gathered."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -12,33 +12,41 @@ from ..options import SEED
 from ..results import Floats, Ints
 from ..simulation.batches import Batch, Columns, Drawn, Sorted, Source
 from ..simulation.draws import child_seed, mapped
-from .columns import Column, Order
+from .columns import UNNAMED, Column
+from .designs import Design, Series, Subjects, Trend
 from .populations import Empirical, Population
 
 T = TypeVar("T")
-DISCRETE_VALUES = 20
+MOST_DISCRETE_VALUES = 20
+MAX_GROUPS = 1_000
+SORT_ON_ONE_CORE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A category column holds 1 for the level in `successes` and 0 for the rest."""
+    """Rows of numbers. Those of a series are in order of time.
+
+    A column of which one label was named as the success holds 1 for that label and 0 for the rest.
+    """
 
     columns: Columns
-    names: tuple[str, ...] = ("value",)
+    names: tuple[str, ...] = (UNNAMED,)
     column_units: tuple[str, ...] = ("",)
     missing: int = 0
     seed: int = SEED
     successes: tuple[str, ...] = ("",)
-    texts: tuple[str, ...] = ()  # Category columns whose success was not chosen by the user.
-    by: Column | None = None
+    design: Design = field(default_factory=Design)
     strata: Ints | None = None
-    cluster: Ints | None = None
-    by_rows: bool = False  # Draw row numbers, with no shortcut: another sample must match them.
-    independent: bool | None = None
+    matched: bool = False
+    """Whether another sample must be resampled by the same rows, which rules out shortcuts."""
     declared_discrete: bool | None = None
-    order: Callable[[], Order] = lambda: "unknown"
     population: Population | None = None
+    notices: tuple[str, ...] = ()
     _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Remembered work is not pickled."""
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_memo": {}}
 
     @property
     def x(self) -> Floats:
@@ -56,9 +64,14 @@ class Sample:
     def units(self) -> str:
         return self.column_units[0]
 
+    @property
+    def cluster(self) -> Ints | None:
+        """Each row's subject, if the rows are repeated measures."""
+        return self.design.codes if isinstance(self.design, Subjects) else None
+
     @cached_property
     def sorted(self) -> Floats:
-        if self.n < 200_000:
+        if self.n < SORT_ON_ONE_CORE:
             return np.sort(self.x)
         x = np.partition(self.x, self.n // 2)
         mapped(np.ndarray.sort, np.split(x, [self.n // 2]))
@@ -81,7 +94,7 @@ class Sample:
     def discrete(self) -> bool:
         if self.declared_discrete is not None:
             return self.declared_discrete
-        return self.distinct[0].size <= min(DISCRETE_VALUES, self.n - 1)
+        return self.distinct[0].size <= min(MOST_DISCRETE_VALUES, self.n - 1)
 
     @property
     def spread(self) -> float:
@@ -90,7 +103,7 @@ class Sample:
 
     @property
     def tied(self) -> bool:
-        """Whether most values have a twin, as rounded data do."""
+        """Whether most values are repeated, as rounded data are."""
         return self.distinct[0].size < self.n / 2
 
     @cached_property
@@ -105,6 +118,11 @@ class Sample:
     def empirical(self) -> Empirical:
         """The sample as a population: what the bootstrap draws from."""
         return Empirical(self.name, self.sorted, self.batch())
+
+    @cached_property
+    def trend(self) -> Trend | None:
+        """The first column's trend, if it is so strong that the series has no level."""
+        return self.design.strong_trend(self.x) if isinstance(self.design, Series) else None
 
     def batch(self, ordered: bool = False) -> Batch:
         """The sample itself, as a batch of one."""
@@ -121,8 +139,11 @@ class Sample:
         value: T = self._memo[key]
         return value
 
+    def with_design(self, design: Design) -> Self:
+        return self.remember(("design", design.kind), lambda: replace(self, design=design))
+
     def require(self, columns: int, what: str, *, categories: bool = False) -> None:
-        """Refuse a sample that `what` cannot be computed on."""
+        """Refuses a sample that `what` cannot be computed on. 0 allows any number of columns."""
         if columns and len(self.columns) != columns:
             fix = "column: NAME" if columns == 1 else "column: [A, B]"
             raise InputError(
@@ -134,13 +155,8 @@ class Sample:
                 f"{what} needs categories, or only 0 and 1, but {self.name} has other numbers. "
                 "Say which value counts with success: VALUE."
             )
-        if self.texts and not categories:
-            raise InputError(
-                f"{what} needs numbers, but {self.texts[0]} holds text. Choose a numeric column, "
-                "or count a category with statistic: proportion or success: NAME."
-            )
 
-    def only(self, column: int) -> "Sample":
+    def only(self, column: int) -> Self:
         one = slice(column, column + 1)
         return replace(
             self,
@@ -150,25 +166,66 @@ class Sample:
             successes=self.successes[one],
         )
 
-    def split(self) -> list["Sample"]:
-        """The groups that `by` names, each a sample with a random stream of its own."""
-        assert self.by
-        found = [(level, self.by.values == code) for code, level in enumerate(self.by.levels)]
+    def of_rows(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            columns=tuple(x[rows] for x in self.columns),
+            design=self.design.of_rows(rows),
+            strata=None
+            if self.strata is None
+            else np.unique(self.strata[rows], return_inverse=True)[1],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CategorySample(Sample):
+    """A sample with a column of text, whose success the user has not named.
+
+    It can be counted, with the default success, but it has no mean or median.
+    """
+
+    def require(self, columns: int, what: str, *, categories: bool = False) -> None:
+        super().require(columns, what, categories=categories)
+        texts = [name for name, success in zip(self.names, self.successes, strict=True) if success]
+        if texts and not categories:
+            raise InputError(
+                f"{what} needs numbers, but {texts[0]} holds text. Choose a numeric column, "
+                "or count a category with statistic: proportion or success: NAME."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedSample:
+    """A sample whose rows fall into the groups that a column of labels names."""
+
+    whole: Sample
+    by: Column
+
+    @cached_property
+    def rows(self) -> dict[str, Ints]:
+        """Each group's rows. A label with none is left out."""
+        codes = self.by.values.astype(np.intp)
+        sizes = np.bincount(codes)
+        if (count := np.count_nonzero(sizes)) > MAX_GROUPS:
+            raise InputError(
+                f"{self.by.name} has {count:,} different labels, and the limit is {MAX_GROUPS:,} "
+                "groups. Choose another column, or some of its labels with groups: [A, B]."
+            )
+        order, stops = np.argsort(codes, kind="stable"), np.cumsum(sizes)
+        return {
+            self.by.levels[code]: order[stops[code] - sizes[code] : stops[code]]
+            for code in np.flatnonzero(sizes)
+        }
+
+    @cached_property
+    def groups(self) -> list[Sample]:
+        """Each group as a sample, which is named after it and has a random stream of its own."""
+        whole = self.whole
         return [
             replace(
-                self,
-                columns=tuple(x[rows] for x in self.columns),
-                names=(level, *self.names[1:]),
-                by=None,
-                strata=codes(self.strata, rows),
-                cluster=codes(self.cluster, rows),
-                seed=child_seed(self.seed, index),
+                whole.of_rows(rows),
+                names=(label, *whole.names[1:]),
+                seed=child_seed(whole.seed, index),
             )
-            for index, (level, rows) in enumerate(found)
-            if rows.any()
+            for index, (label, rows) in enumerate(self.rows.items())
         ]
-
-
-def codes(labels: Any, rows: Any) -> Ints | None:
-    """The labels of these rows, numbered afresh from 0."""
-    return None if labels is None else np.unique(labels[rows], return_inverse=True)[1]

@@ -5,72 +5,78 @@ from math import ceil, floor, sqrt
 
 import numpy as np
 
+from ..data.designs import Design, Series, Subjects
 from ..data.sample import Sample
-from ..data.serial import autocorrelation, correlated
+from ..data.serial import autocorrelation
 from ..results import Caution, Floats
 from ..statistics.definition import Statistic
 from ..statistics.theory import order_cdf
 
-SMALL = 8
+FEWEST_TO_RESAMPLE = 8
+# How many times its upper quartile the largest distance from the median must be, for the tails to
+# count as heavy. With one long tail, this is what 1 lognormal(0, 1) sample in 25 exceeds, as fitted
+# to simulations; benchmarks/levels.py measures the result. Two long tails are not mere skewness.
+ONE_TAIL_FACTOR, ONE_TAIL_POWER, TWO_TAIL_REACH = 6.5, 0.31, 7
+# If the variance is infinite, the largest squared deviation is seldom less than this share of all.
+LARGEST_SQUARE_SHARE = 0.1
 
 
 def heavy_tail(x: Floats) -> float | None:
-    """Hill's tail index, if it is below 2 and the farthest value is too far for a mild tail.
-
-    The reach that counts as too far is what about 1 lognormal(0, 1) sample in 25 exceeds. Less is
-    needed when both tails are long, which skewness cannot explain.
-    """
+    """Hill's tail index, if it is below 2 and the farthest value is too far for a mild tail."""
     ordered = np.sort(x)
     centre = (ordered[(x.size - 1) // 2] + ordered[x.size // 2]) / 2
-    far = np.sort(np.abs(ordered[ordered != centre] - centre))
-    n = far.size
+    distances = np.sort(np.abs(ordered[ordered != centre] - centre))
+    n = distances.size
     if n < 6:
         return None
+    shares = distances / distances[-1]
+    if 1 / np.einsum("i,i", shares, shares) < LARGEST_SQUARE_SHARE:
+        return None
     k = max(4, round(1.5 * sqrt(n)))
-    hill = np.log(far[-k:] / far[-k - 1]).mean()
-    both = min(ordered[-1] - centre, centre - ordered[0]) > 3 * far[n // 2]
-    reach = far[-1] / far[round(0.75 * (n - 1))]
-    return float(1 / hill) if hill > 0.5 and reach > (7 if both else 6.5 * n**0.31) else None
+    hill = np.log(distances[-k:] / distances[-k - 1]).mean()
+    two_tailed = min(ordered[-1] - centre, centre - ordered[0]) > 3 * distances[n // 2]
+    reach = distances[-1] / distances[round(0.75 * (n - 1))]
+    limit = TWO_TAIL_REACH if two_tailed else ONE_TAIL_FACTOR * n**ONE_TAIL_POWER
+    return float(1 / hill) if hill > 0.5 and reach > limit else None
 
 
-def _monotone(x: Floats) -> bool:
-    return bool(np.all(x[1:] >= x[:-1]) or np.all(x[1:] <= x[:-1]))
-
-
-def dependent_series(sample: Sample, *series: Floats) -> Floats | None:
-    """The first of these series (or of the sample's columns) whose rows depend on each other."""
-    candidates = series or sample.columns
-    if sample.independent or sample.strata is not None or sample.cluster is not None:
-        return None
-    found = next((x for x in candidates if correlated(x)), None)
-    if sample.independent is False:
-        return candidates[0] if found is None else found
-    if found is None or (order := sample.order()) == "sorted":
-        return None
-    return found if order == "time" or not any(map(_monotone, sample.columns)) else None
-
-
-def dependence(series: Floats | None) -> list[Caution]:
-    if series is None or series.size < 2:
+def of_design(design: Design, columns: Iterable[Floats]) -> list[Caution]:
+    """The cautions that follow from what the rows are."""
+    if isinstance(design, Subjects):
+        return [Caution("clustered", design.sizes.size)]
+    if not isinstance(design, Series):
         return []
-    return [Caution("dependence", float(autocorrelation(series, 1)[1]))]
+    columns = [x for x in columns if x.size > 1 and x.min() < x.max()]
+    correlated = [x for x in columns if design.is_correlated(x)] or (
+        columns if design.given else []
+    )
+    found = [
+        Caution("dependence", float(autocorrelation(design.sequence(x), 1)[1]))
+        for x in correlated[:1]
+    ]
+    if trend := next(filter(None, map(design.strong_trend, columns)), None):
+        return [*found, Caution("trend", trend.estimate)]
+    if found and any(map(design.wanders, correlated)):
+        found.append(Caution("wandering", found[0].evidence))
+    return found
+
+
+def too_small(design: Design, rows: int) -> list[Caution]:
+    count = design.sizes.size if isinstance(design, Subjects) else rows
+    return [Caution("small_sample", count)] if count < FEWEST_TO_RESAMPLE else []
 
 
 def _of_sample(sample: Sample) -> list[Caution]:
     if sample.n > 1 and all(x.min() == x.max() for x in sample.columns):
         return [Caution("constant", float(sample.x[0]))]
-    found = dependence(dependent_series(sample))
-    if sample.cluster is not None:
-        found.append(Caution("clustered", int(sample.cluster.max()) + 1))
+    found = of_design(sample.design, sample.columns)
     if indices := [index for index in map(heavy_tail, sample.columns) if index]:
         found.append(Caution("heavy_tails", min(indices)))
-    if sample.n < SMALL:
-        found.append(Caution("small_sample", sample.n))
-    return found
+    return found + too_small(sample.design, sample.n)
 
 
 def _tied(sample: Sample, statistic: Statistic) -> float:
-    """The chance that ties leave a resample with nothing to say, if large enough to matter."""
+    """The chance that ties leave the statistic no room to vary in a resample, if that is large."""
     n, (values, counts) = sample.n, sample.distinct
     if values.size == n or len(sample.columns) > 1:
         return 0.0
@@ -78,18 +84,17 @@ def _tied(sample: Sample, statistic: Statistic) -> float:
         constant = float(((counts[counts > n // 100] / n) ** n).sum())
         return constant if constant > 0.02 else 0.0
     value = sample.sorted[round(rank) - 1]
-    below, upto = sample.empirical.below(value), sample.empirical.cdf(value)
-    same = float(order_cdf(ceil(rank), n, upto) - order_cdf(floor(rank), n, below))
-    return same if same > 0.5 and upto - below > 1.5 / n else 0.0
+    below, up_to = sample.empirical.below(value), sample.empirical.cdf(value)
+    same = float(order_cdf(ceil(rank), n, up_to) - order_cdf(floor(rank), n, below))
+    return same if same > 0.5 and up_to - below > 1.5 / n else 0.0
 
 
 def cautions(sample: Sample, statistic: Statistic | None = None) -> tuple[Caution, ...]:
-    """The sample's cautions; given a statistic, those that bear on it."""
+    """The sample's cautions or, given a statistic, those that bear on it."""
     found = sample.remember("cautions", lambda: _of_sample(sample))
     if statistic is None:
         return tuple(found)
-    fragile = statistic.traits.needs_finite_variance
-    found = [c for c in found if c.code != "heavy_tails" or fragile]
+    found = [c for c in found if c.code != "heavy_tails" or statistic.traits.needs_finite_variance]
     if not sample.constant:
         if statistic.is_extreme(sample.n):
             found.append(Caution("extreme", 1 - (1 - 1 / sample.n) ** sample.n))

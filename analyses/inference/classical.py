@@ -19,7 +19,7 @@ def around(method: str, estimate: float, half: float) -> Interval:
     return Interval(method, estimate - half, estimate + half)
 
 
-def wilson(share: float, n: int, level: float) -> Interval:
+def wilson(share: float, n: float, level: float) -> Interval:
     pull = z_value(level) ** 2 / n
     centre, half = share + pull / 2, sqrt(pull * max(share * (1 - share), 0) + pull * pull / 4)
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)

@@ -9,11 +9,11 @@ from typing import TypedDict
 import numpy as np
 from numpy.random import Generator
 
-from ..data.inputs import About, Data, resolve
+from ..data.inputs import Data, SampleOptions, resolve
 from ..data.populations import Population
 from ..data.sample import Sample
 from ..errors import InputError
-from ..options import SEED, Formula, PopulationName, Seed, Weights
+from ..options import SEED, ColumnNames, Formula, PopulationName, Seed, Weights
 from ..results import Floats
 from ..simulation.batches import Drawn
 from ..simulation.draws import generator, simulate
@@ -21,12 +21,14 @@ from ..statistics.definition import BuiltIn, Statistic, define, parse
 from ..statistics.traits import Call
 
 STREAM = 4
+MAX_SIMULATED = 5_000_000
 
 
-class Setting(TypedDict, total=False):
+class PopulationOptions(TypedDict, total=False):
     """The options that every study of a population takes."""
 
     seed: Seed
+    column: ColumnNames
     weights: Weights
 
 
@@ -38,12 +40,24 @@ class Experiment:
     n: int
     seed: int
 
+    def __post_init__(self) -> None:
+        if self.n > MAX_SIMULATED:
+            raise InputError(
+                f"A simulated sample may have at most {MAX_SIMULATED:,} values. Use fewer."
+            )
+
     @staticmethod
-    def of(population: PopulationName, data: Data, n: int, setting: Setting) -> "Experiment":
+    def of(
+        population: PopulationName, data: Data, n: int, options: PopulationOptions
+    ) -> "Experiment":
         return Experiment(
-            resolve(population, data, About(weights=setting.get("weights"))),
+            resolve(
+                population,
+                data,
+                SampleOptions(weights=options.get("weights"), column=options.get("column")),
+            ),
             n,
-            setting.get("seed", SEED),
+            options.get("seed", SEED),
         )
 
     @cached_property

@@ -23,6 +23,12 @@ def t_value(level: float, freedom: float) -> float:
     return float(special.stdtrit(freedom, (1 + level) / 2))
 
 
+def t_p_value(t: float, freedom: float, alternative: str) -> float:
+    if alternative == "two-sided":
+        return float(2 * special.stdtr(freedom, -abs(t)))
+    return float(special.stdtr(freedom, t if alternative == "less" else -t))
+
+
 def normal(r: Replicates, level: float) -> Interval:
     half, error = (z_value(level) * part for part in r.defined.sd)
     return Interval("normal", r.estimate - half, r.estimate + half, error, error)

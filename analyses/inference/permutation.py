@@ -8,31 +8,34 @@ from math import comb, sqrt
 import numpy as np
 from numpy.random import Generator
 
-from ..results import Floats, Ints, internal
+from ..results import Floats, Ints
 from ..simulation.batches import Drawn, Source
 from ..simulation.draws import CHUNK, indices, simulate
 from ..statistics.definition import Statistic
 
 MAX_EXACT = 100_000
+MAX_EXACT_VALUES = 50 * CHUNK
 STREAM = 3
 
 
 @dataclass(frozen=True)
-class Test:
-    p_value: float | None
+class Permuted:
+    """A test's result. `values` are its statistic under each rearrangement."""
+
+    p_value: float
     p_value_error: float
-    permutations: int
     exact: bool
-    differences: Floats = internal()
+    observed: float
+    values: Floats
 
 
-def _splits(n: int, first: int) -> list[Ints]:
+def _all_splits(n: int, first: int) -> list[Ints]:
     """Every way to deal n rows to two groups, `first` of them to the first."""
     size = min(first, n - first)
     picked = np.fromiter(chain.from_iterable(combinations(range(n), size)), np.intp)
-    behind = np.full((comb(n, size), n), size == first)
-    np.put_along_axis(behind, picked.reshape(-1, size), size != first, axis=1)
-    return np.hsplit(np.argsort(behind, axis=1, kind="stable"), [first])
+    in_second = np.full((comb(n, size), n), size == first)
+    np.put_along_axis(in_second, picked.reshape(-1, size), size != first, axis=1)
+    return np.hsplit(np.argsort(in_second, axis=1, kind="stable"), [first])
 
 
 def _random_splits(rng: Generator, rows: int, keep: int, n: int, first: int) -> list[Ints]:
@@ -51,51 +54,62 @@ def _swapped(swap: Ints) -> list[Ints]:
     return [np.arange(n) + n * swap, np.arange(n) + n * (1 - swap)]
 
 
-def permutation_test(
-    pooled: Source,
-    first: int,
-    statistic: Statistic,
-    paired: bool,
-    alternative: str,
-    count: int,
-    seed: int,
-) -> Test:
-    """`pooled` holds the first group's rows, then the second's."""
-    n = pooled.columns[0].size
+@dataclass(frozen=True)
+class PermutationTest:
+    """`pooled` holds the `first` group's rows, then the second's.
 
-    def difference(groups: list[Ints]) -> Floats:
-        a, b = (Drawn(pooled, index) for index in groups)
+    Dividing the difference by its standard error keeps the test's level when the groups differ in
+    spread (Janssen, 1997; Chung and Romano, 2013). Without that, it tests identical distributions.
+    """
+
+    pooled: Source
+    first: int
+    statistic: Statistic
+    paired: bool
+    studentize: bool
+
+    def _measure(self, groups: list[Ints]) -> Floats:
+        a, b = (Drawn(self.pooled, index) for index in groups)
         with np.errstate(all="ignore"):
-            return statistic.value(a) - statistic.value(b)
+            gap = self.statistic.value(a) - self.statistic.value(b)
+            if not self.studentize:
+                return gap
+            error = np.hypot(self.statistic.error(a), self.statistic.error(b))
+            return np.where(gap == 0, 0, gap / error)
 
-    fewer = min(first, n - first)
-    ways = MAX_EXACT + 1 if fewer > 20 else 2**first if paired else comb(n, fewer)
-    if exact := ways <= MAX_EXACT and ways * n <= 50 * CHUNK:
-        bits = np.arange(ways)[:, None] >> np.arange(fewer) & 1
-        differences = difference(_swapped(bits) if paired else _splits(n, first))
-    else:
-        differences = simulate(
-            lambda rng, rows, keep: difference(
-                _swapped(indices(rng, 2, rows, first)[:keep])
-                if paired
-                else _random_splits(rng, rows, keep, n, first)
-            ),
-            count,
-            n,
-            (seed, STREAM),
-            parallel=statistic.parallel,
-        )
-    differences = differences[np.isfinite(differences)]
-    observed = difference(np.hsplit(np.arange(n)[None], [first]))[0]
-    if not (np.isfinite(observed) and differences.size):
-        return Test(None, 0.0, differences.size, exact, differences)
-    sides: dict[str, Callable[[Floats], Floats]] = {"greater": np.positive, "less": np.negative}
-    side = sides.get(alternative, np.abs)
-    slack = 1e-9 * np.abs(differences).mean() + 8 * np.spacing(abs(pooled.centres[0])) * (
-        statistic.power == 1
-    )
-    beyond = int((side(differences) >= side(observed) - slack).sum())
-    # The data are one more arrangement, so a random test's p is never 0.
-    p = beyond / differences.size if exact else (beyond + 1) / (differences.size + 1)
-    error = 0.0 if exact else sqrt(p * (1 - p) / differences.size)
-    return Test(p, error, differences.size, exact, differences)
+    def _rearranged(self, count: int, seed: int) -> tuple[Floats, bool]:
+        n, first = self.pooled.columns[0].size, self.first
+        fewer = min(first, n - first)
+        if fewer <= 20:
+            ways = 2**first if self.paired else comb(n, fewer)
+            if ways <= MAX_EXACT and ways * n <= MAX_EXACT_VALUES:
+                bits = np.arange(ways)[:, None] >> np.arange(fewer) & 1
+                return self._measure(_swapped(bits) if self.paired else _all_splits(n, first)), True
+
+        def work(rng: Generator, rows: int, keep: int) -> Floats:
+            if self.paired:
+                return self._measure(_swapped(indices(rng, 2, rows, first)[:keep]))
+            return self._measure(_random_splits(rng, rows, keep, n, first))
+
+        return simulate(work, count, n, (seed, STREAM), parallel=self.statistic.parallel), False
+
+    def run(self, alternative: str, count: int, seed: int) -> Permuted | None:
+        """None if the statistic is undefined."""
+        values, exact = self._rearranged(count, seed)
+        values = values[~np.isnan(values)]
+        rows = np.arange(self.pooled.columns[0].size)[None]
+        observed = float(self._measure(np.hsplit(rows, [self.first]))[0])
+        if np.isnan(observed) or not values.size:
+            return None
+        sides: dict[str, Callable[..., Floats]] = {"greater": np.positive, "less": np.negative}
+        side = sides.get(alternative, np.abs)
+        # Rearrangements that tie with the data must count, whichever way their sums were rounded.
+        finite = values[np.isfinite(values)]
+        slack = 1e-9 * np.abs(finite).sum() / max(finite.size, 1)
+        if self.statistic.power == 1 and not self.studentize:
+            slack += 8 * np.spacing(abs(self.pooled.centres[0]))
+        beyond = int((side(values) >= side(observed) - slack).sum())
+        # The data are one more arrangement, so a random test's p is never 0.
+        p = beyond / values.size if exact else (beyond + 1) / (values.size + 1)
+        error = 0.0 if exact else sqrt(p * (1 - p) / values.size)
+        return Permuted(p, error, exact, observed, values)

@@ -135,7 +135,7 @@ class Replicates:
     def acceleration(self) -> float:
         """Efron's a; NaN when the jackknife values do not vary.
 
-        A row's influence is the estimate less its value without that row, as in R's boot.
+        A row's influence is the mean of the jackknife values less its own (Efron, 1987).
         """
         influence = self.influence()
         largest = float(np.abs(influence).max())

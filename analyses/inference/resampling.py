@@ -3,24 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
 from ..data.sample import Sample
-from ..errors import InputError
 from ..options import RESAMPLES
-from ..results import Floats
+from ..results import Floats, Ints
 from ..simulation.batches import Batch, Counted, Drawn, Powers, Ranked, Summed, tally
-from ..simulation.draws import CHUNK, indices, simulate
+from ..simulation.draws import CHUNK, chunk_rows, generator, indices, simulate
 from ..statistics.definition import Statistic
-from .schemes import Scheme, balanced, drawer, enumerated
+from .schemes import Scheme, balanced, drawer, enumerated, unit_drawer
 
 STREAM = 1
 SMALL_UP_TO = 50
 RANKS_ABOVE = 500
 PIECE = 2**16
+AFFORDABLE_DRAWS = 2e9
+# How resamples are drawn: as counts shared by all small samples; as sums of rows or of whole
+# subjects or blocks; as the order statistics alone; or as values written out.
+Route: TypeAlias = Literal["small", "moments", "units", "ranks", "values"]
 
 
 @dataclass(frozen=True)
@@ -32,36 +35,36 @@ class Draws:
     ways: Floats | None = None
 
 
-def _route(sample: Sample, statistic: Statistic, scheme: Scheme) -> str:
-    design = sample.strata is not None or sample.cluster is not None
-    allowed = ("ordinary", "bayesian", *(("balanced",) if sample.cluster is None else ()))
-    if design and scheme.name not in allowed:
-        raise InputError(
-            f"The {scheme.name} scheme cannot follow these strata or clusters. "
-            f"Choose from: {', '.join(allowed)}."
-        )
-    if scheme.name != "ordinary" or design or sample.by_rows:
+def _route(sample: Sample, statistic: Statistic, scheme: Scheme) -> Route:
+    needs = statistic.traits.needs
+    in_units = scheme.name == "block" or (scheme.name == "ordinary" and sample.cluster is not None)
+    if in_units and needs == "moments":
+        return "units"
+    if in_units or scheme.name != "ordinary" or sample.strata is not None or sample.matched:
         return "values"
     if sample.n <= SMALL_UP_TO:
-        return "small" if statistic.traits.needs == "moments" else "values"
-    return (
-        "values"
-        if statistic.traits.needs == "ranks" and sample.n <= RANKS_ABOVE
-        else statistic.traits.needs
-    )
+        return "small" if needs == "moments" else "values"
+    return "values" if needs == "ranks" and sample.n <= RANKS_ABOVE else needs
 
 
 def default_count(sample: Sample, statistic: Statistic, scheme: Scheme) -> int:
     """9,999 resamples, or as many as take some seconds on a sample too large for that."""
+    sample = scheme.followed(sample)
     route = _route(sample, statistic, scheme)
     if route == "ranks" or sample.n < 20_000:
         return RESAMPLES
-    size = drawer(sample, scheme).size if scheme.name == "ordinary" else sample.n
-    affordable = 2e9 / (size if route == "moments" else 4 * size)
-    fewest = 999 if route == "moments" else 199
-    return next(
-        (c for c in (RESAMPLES, 4_999, 1_999, 999, 499) if fewest <= c <= affordable), fewest
-    )
+    if route == "units":
+        size = unit_drawer(sample, scheme).size
+    else:
+        size = drawer(sample, scheme).size if scheme.name == "ordinary" else sample.n
+    return affordable_count(size, by_sums=route != "values")
+
+
+def affordable_count(size: int, *, by_sums: bool) -> int:
+    """The usual number of resamples that is affordable, if each takes `size` draws."""
+    most = AFFORDABLE_DRAWS / (size if by_sums else 4 * size)
+    fewest = 999 if by_sums else 199
+    return next((c for c in (RESAMPLES, 4_999, 1_999, 999, 499) if fewest <= c <= most), fewest)
 
 
 def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch], Floats]:
@@ -153,7 +156,7 @@ def _run(
             rows=10_000,
         )
         return table, None
-    way = drawer(sample, scheme)
+    way = unit_drawer(sample, scheme) if route == "units" else drawer(sample, scheme)
     table = simulate(
         lambda rng, rows, keep: measure(way.draw(rng, rows).head(keep)),
         count,
@@ -172,6 +175,7 @@ def replicate(
     errors: bool = True,
 ) -> list[Draws]:
     """Each statistic's replicates. Those that can share one set of draws do."""
+    sample = scheme.followed(sample)
     known: dict[Any, Draws] = sample.remember("replicates", dict)
     keys = [
         (
@@ -195,11 +199,32 @@ def replicate(
     return [known[key] for key in keys]
 
 
-def first_resamples(sample: Sample, count: int) -> Floats:
-    """The ordinary bootstrap's first few resamples, written out."""
-    way = drawer(sample, Scheme())
+def first_resamples(sample: Sample, scheme: Scheme, count: int) -> list[Floats]:
+    """The first few resamples, written out."""
+    way = drawer(sample, scheme)
+    rng, rows = generator((sample.seed, STREAM, 0)), chunk_rows(way.size)
+    found: list[Floats] = []
+    while len(found) < count:
+        found += [x for x, *_ in way.draw(rng, rows).head(count - len(found)).samples()]
+    return found
 
-    def written(rng: Generator, rows: int, keep: int) -> Floats:
-        return np.array([x for x, *_ in way.draw(rng, rows).head(keep).samples()])
 
-    return simulate(written, count, way.size, (sample.seed, STREAM))
+def joint_replicates(
+    whole: Sample, groups: Sequence[Ints], statistic: Statistic, count: int
+) -> list[Floats]:
+    """Each group's statistic, when subjects or blocks are drawn from all the rows at once."""
+    n, way = whole.n, drawer(whole, Scheme("ordinary" if whole.cluster is not None else "block"))
+    sources = [whole.source.holding(*(x[rows] for x in whole.columns)) for rows in groups]
+
+    def work(rng: Generator, rows: int, keep: int) -> Floats:
+        counts = way.draw(rng, rows).head(keep).occurrences()
+        table = np.full((keep, len(groups)), np.nan)
+        for at, (source, members) in enumerate(zip(sources, groups, strict=True)):
+            sizes = counts[:, members].sum(axis=1)
+            if (drawn := sizes > 0).any():
+                table[drawn, at] = statistic.value(
+                    Counted(source, counts[drawn][:, members], sizes[drawn])
+                )
+        return table
+
+    return list(simulate(work, count, n, (whole.seed, STREAM), parallel=statistic.parallel).T)

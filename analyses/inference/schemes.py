@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, combinations_with_replacement
 from math import comb, sqrt
 from typing import Annotated, Literal, TypeAlias
@@ -11,23 +12,28 @@ from msgspec import Meta
 from numpy.random import Generator
 from scipy import special
 
-from ..data.populations import Population, fitted
+from ..data.designs import Design, Series
+from ..data.fitting import fitted
+from ..data.populations import Population
 from ..data.sample import Sample
-from ..data.serial import Blocks, blocks
+from ..data.serial import block_length
 from ..errors import InputError
 from ..options import Count, Positive
 from ..results import Floats, Ints
-from ..simulation.batches import Batch, Counted, Drawn, Source, tally
+from ..simulation.batches import Batch, Counted, Drawn, OfUnits, Powers, Source, tally
 from ..simulation.draws import generator, indices
 from ..smoothing.defaults import Smoothing
-from .cautions import dependent_series
+from .cautions import cautions
 
 MAX_EXACT = 11
 MAX_BALANCED = 200_000_000
 
 SchemeName: TypeAlias = Annotated[
-    Literal["ordinary", "balanced", "bayesian", "smoothed", "parametric", "block", "exact"],
-    Meta(description="ordinary, balanced, bayesian, smoothed, parametric, block or exact."),
+    Literal["ordinary", "balanced", "bayesian", "smoothed", "parametric", "block", "exact"] | None,
+    Meta(
+        description="ordinary, balanced, bayesian, smoothed, parametric, block or exact. Unless "
+        "set, block for a series whose neighbouring rows are alike, and otherwise ordinary."
+    ),
 ]
 Family: TypeAlias = Annotated[
     str | None,
@@ -59,15 +65,37 @@ class Scheme:
         """What the parametric scheme draws from."""
         return sample.remember(self, lambda: fitted(self.family or "normal", sample.x))
 
-    def blocks(self, sample: Sample) -> Blocks:
+    def length(self, sample: Sample) -> int:
+        """The length of the block scheme's blocks."""
         if (self.block_length or 1) > sample.n:
             raise InputError(f"block_length cannot exceed the {sample.n:,} rows. Shorten it.")
 
-        def choose() -> Blocks:
-            series = dependent_series(sample)
-            return blocks(sample.x if series is None else series, self.block_length)
+        def longest() -> int:
+            design = sample.design
+            choose = design.block_length if isinstance(design, Series) else block_length
+            return max(map(choose, sample.columns))
 
-        return sample.remember(("blocks", self.block_length), choose)
+        return self.block_length or sample.remember("block length", longest)
+
+    @staticmethod
+    def suiting(sample: Sample) -> "Scheme":
+        """Blocks if neighbouring rows are alike, since single rows would understate the error."""
+        alike = any(c.code == "dependence" and c.evidence > 0 for c in cautions(sample))
+        return Scheme("block" if alike else "ordinary")
+
+    def followed(self, sample: Sample) -> Sample:
+        """The sample as this scheme sees it. Most draw single rows, and cannot see subjects."""
+        if sample.strata is None and sample.cluster is None:
+            return sample
+        able = ["ordinary", "bayesian", *(["balanced"] if sample.cluster is None else [])]
+        if self.name in able:
+            return sample
+        if sample.strata is None and not sample.design.given:
+            return sample.with_design(Design())
+        raise InputError(
+            f"The {self.name} scheme cannot follow these strata or clusters. "
+            f"Choose from: {', '.join(able)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -92,6 +120,8 @@ def _members(codes: Ints) -> list[Ints]:
 
 def _within(strata: Ints) -> Callable[[Generator, int], Ints]:
     """Draws, for each row, another row of its stratum."""
+    if not strata.any():
+        return lambda rng, rows: indices(rng, strata.size, rows, strata.size)
     order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
     first, size = (np.cumsum(sizes) - sizes)[strata], sizes[strata]
     return lambda rng, rows: order[first + rng.integers(size, size=(rows, strata.size))]
@@ -129,7 +159,7 @@ def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
     """The variance of a resample's mean, over all resamples of rows or of blocks."""
     n, d = sample.n, sample.x - sample.empirical.moments.mean
     if scheme.name == "block":
-        length = scheme.blocks(sample).length
+        length = scheme.length(sample)
         running = np.cumsum(np.concatenate([[0], d, d[:length]]))
         whole, last = (
             np.mean((running[k : k + n] - running[:n]) ** 2) for k in (length, n % length)
@@ -145,7 +175,7 @@ def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
 def _tied(sample: Sample) -> tuple[Source, Floats] | None:
     """The distinct rows and their shares, if they are so few that counting beats drawing."""
     values, counts = sample.distinct
-    if values.size > sample.n / 50 or sample.by_rows:
+    if values.size > sample.n / 50 or sample.matched:
         return None
     if len(sample.columns) == 1:
         return sample.source.holding(values), counts / sample.n
@@ -212,13 +242,48 @@ def drawer(sample: Sample, scheme: Scheme) -> Drawer:
     if scheme.name == "bayesian":
         return _bayesian(sample)
     if scheme.name == "block":
-        length = scheme.blocks(sample).length
+        length = scheme.length(sample)
         return Drawer(lambda rng, rows: Drawn(source, block_indices(rng, n, length, rows)), n)
     sample.require(1, f"The {scheme.name} scheme")
     if scheme.name == "smoothed":
         return _smoothed(sample, scheme.noise)
     population = scheme.population(sample)
     return Drawer(lambda rng, rows: Drawn(source.holding(population.draw(rng, (rows, n)))), n)
+
+
+def unit_drawer(sample: Sample, scheme: Scheme) -> Drawer:
+    """Draws whole subjects or blocks for a statistic of moments, at one look-up for each."""
+    n, source = sample.n, sample.source
+    if scheme.name == "block":
+        length = scheme.length(sample)
+        lengths = np.diff(np.append(np.arange(0, n, length), n))  # The last block is cut short.
+
+        @cache
+        def running(powers: Powers) -> Floats:
+            terms = source.monomial(powers)
+            return np.cumsum(np.concatenate([[0], terms, terms[:length]]))
+
+        def block_sums(powers: Powers, starts: Ints) -> Floats:
+            return running(powers).take(starts + lengths) - running(powers).take(starts)
+
+        def blocks(rng: Generator, rows: int) -> Batch:
+            return OfUnits(source, n, indices(rng, n, rows, lengths.size), block_sums)
+
+        return Drawer(blocks, 4 * lengths.size)
+    unit, strata = _units(sample)
+    pick, sizes = _within(strata), np.bincount(unit)
+
+    @cache
+    def totals(powers: Powers) -> Floats:
+        return np.asarray(np.bincount(unit, source.monomial(powers)), dtype=np.float64)
+
+    def subjects(rng: Generator, rows: int) -> Batch:
+        picks = pick(rng, rows)
+        return OfUnits(
+            source, sizes.take(picks).sum(axis=1), picks, lambda p, at: totals(p).take(at)
+        )
+
+    return Drawer(subjects, 4 * sizes.size)
 
 
 def balanced(sample: Sample, count: int) -> Ints:

@@ -4,7 +4,7 @@ A statistic is written once, against `Batch`: it asks for moments or order stati
 one value for each sample in the batch.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -18,6 +18,7 @@ from ..results import Floats, Ints
 
 Powers: TypeAlias = tuple[int, ...]
 Columns: TypeAlias = tuple[Floats, ...]
+ROUNDING = 2.0**-52
 
 
 def tally(cells: Ints, size: int, weights: Floats | None = None) -> Floats:
@@ -94,6 +95,10 @@ class Batch:
     def samples(self) -> Iterator[Columns]:
         raise NotImplementedError
 
+    def occurrences(self) -> Floats:
+        """How often each row of the source occurs, a sample to a row."""
+        raise NotImplementedError
+
     def head(self, count: int) -> "Batch":
         raise NotImplementedError
 
@@ -132,7 +137,10 @@ class Batch:
 
     def mean(self, column: int = 0) -> Floats:
         shift: Floats = self._raw(self._only(column, 1))
-        return self.source.centres[column] + self.source.scales[column] * shift
+        centre, scale = self.source.centres[column], self.source.scales[column]
+        mean = centre + scale * shift
+        # Values that cancel, such as 0.1, 0.2 and -0.3, leave only the error of their rounding.
+        return np.where(np.abs(mean) < ROUNDING * scale / np.sqrt(self.n), 0.0, mean)
 
     def spread(self, column: int = 0) -> Floats:
         """The plug-in standard deviation."""
@@ -141,7 +149,8 @@ class Batch:
     def standard(self, *powers: int) -> Floats:
         """A central moment in units of the plug-in sd; NaN where a column is constant."""
         unit = prod(self._spread(c) ** p for c, p in enumerate(powers) if p)
-        return np.where(unit > 0, self.central(powers) / unit, np.nan)
+        moment = np.where(unit > 0, self.central(powers) / unit, np.nan)
+        return np.where(np.abs(moment) < 64 * ROUNDING, 0.0, moment)  # As for the mean.
 
 
 class Summed(Batch):
@@ -150,6 +159,47 @@ class Summed(Batch):
     def __init__(self, source: Source, n: Any, totals: dict[Powers, Floats]) -> None:
         super().__init__(source, n)
         self.totals = totals
+
+
+class OfUnits(Batch):
+    """Samples made of whole units, such as subjects or blocks, and known only by their sums.
+
+    `picks` has a row of unit numbers for each sample, and `look_up(powers, picks)` gives each
+    picked unit's sum.
+    """
+
+    def __init__(
+        self, source: Source, n: Any, picks: Ints, look_up: Callable[[Powers, Ints], Floats]
+    ) -> None:
+        super().__init__(source, n)
+        self._picks, self._look_up = picks, look_up
+
+    def _total(self, powers: Powers) -> Floats:
+        total: Floats = np.einsum("ij->i", self._look_up(powers, self._picks))
+        return total
+
+    def head(self, count: int) -> Batch:
+        n = self.n[:count] if np.ndim(self.n) else self.n
+        return OfUnits(self.source, n, self._picks[:count], self._look_up)
+
+
+class WithoutUnit(Batch):
+    """The samples that each lack all the rows of one unit, known only by their sums."""
+
+    def __init__(self, source: Source, units: Ints) -> None:
+        super().__init__(source, units.size - np.bincount(units))
+        self._units = units
+
+    def _total(self, powers: Powers) -> Floats:
+        return _sums_of_the_others(np.bincount(self._units, self.source.monomial(powers)))
+
+
+def _sums_of_the_others(terms: Any) -> Floats:
+    """The terms before each plus those after it, since taking an outlier away loses digits."""
+    total = np.zeros(terms.size)
+    np.cumsum(terms[:-1], out=total[1:])
+    total[:-1] += np.cumsum(terms[:0:-1])[::-1]
+    return total
 
 
 def _row_dots(a: Floats, b: Floats) -> Floats:
@@ -223,6 +273,10 @@ class Drawn(Batch):
     def samples(self) -> Iterator[Columns]:
         return zip(*self.columns, strict=True)
 
+    def occurrences(self) -> Floats:
+        assert self.index is not None
+        return tally(self.index % self.n, self.n)
+
     def head(self, count: int) -> Batch:
         if self.index is None:
             return Drawn(self.source.holding(*(x[:count] for x in self.columns)))
@@ -260,6 +314,9 @@ class Counted(Batch):
     def samples(self) -> Iterator[Columns]:
         for counts in self.counts.astype(np.intp):
             yield tuple(np.repeat(x, counts) for x in self.source.columns)
+
+    def occurrences(self) -> Floats:
+        return self.counts
 
     def head(self, count: int) -> Batch:
         return Counted(
@@ -300,12 +357,7 @@ class LeftOut(Batch):
         return np.sort(self.source.columns[0])
 
     def _total(self, powers: Powers) -> Floats:
-        # The rows before plus the rows after: subtracting an outlier from the total would cancel.
-        terms = self.source.monomial(powers)
-        total = np.zeros(terms.size)
-        np.cumsum(terms[:-1], out=total[1:])
-        total[:-1] += np.cumsum(terms[:0:-1])[::-1]
-        return total
+        return _sums_of_the_others(self.source.monomial(powers))
 
     def order(self, rank: Any) -> Floats:
         here, above = self._sorted[int(rank) - 1 : int(rank) + 1]

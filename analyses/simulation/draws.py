@@ -84,6 +84,11 @@ def mapped(task: Callable[[T], R], items: Sequence[T], most: int = 64) -> list[R
     return parts
 
 
+def chunk_rows(size: int) -> int:
+    """How many samples are drawn at a time, if each takes `size` draws."""
+    return min(max(CHUNK // size, 1), 2_500)
+
+
 def simulate(
     work: Work, count: int, size: int, stream: Stream, *, rows: int = 0, parallel: bool = True
 ) -> Floats:
@@ -94,7 +99,7 @@ def simulate(
     the number of threads.
     """
     check_draws(count, size)
-    rows = rows or min(max(CHUNK // size, 1), 2_500)
+    rows = rows or chunk_rows(size)
     span = rows * min(max(2 * CHUNK // (rows * size), 1), 8)
 
     def task(start: int) -> Floats:

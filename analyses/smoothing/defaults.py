@@ -43,6 +43,24 @@ class Smoothing:
         return None
 
     @cached_property
+    def mode_by_count(self) -> bool:
+        """Whether the mode is the commonest value, and not the peak of the density.
+
+        It is for repeated values on a coarse grid, such as whole numbers, and wherever one value
+        clearly repeats most.
+        """
+        sample = self.sample
+        if sample.discrete or self.point_mass:
+            return True
+        values, counts = sample.distinct
+        if sample.declared_discrete is False or values.size in (1, sample.n):
+            return False
+        second, most = np.partition(counts, -2)[-2:]
+        steps = (values - values[0]) / np.diff(values).min()
+        whole = steps[-1] <= 5 * sample.n and np.allclose(steps, steps.round(), 0, 1e-6)
+        return bool(most >= 3 and (whole or most >= max(2 * second, 4)))
+
+    @cached_property
     def values(self) -> Floats:
         """The sorted values to smooth: all but the point mass."""
         x, mass = self.sample.sorted, self.point_mass

@@ -17,18 +17,18 @@ class ModeFinder:
 
     def __init__(self, sample: Sample) -> None:
         smoothing = Smoothing.of(sample)
-        self.by_count = bool(sample.discrete or smoothing.point_mass)
+        self.by_count = smoothing.mode_by_count
         if self.by_count:
             return
-        h, self._bounds = smoothing.bandwidth, smoothing.bounds
+        h, bounds = smoothing.bandwidth, smoothing.bounds
         values, counts = pooled(sample.sorted, h / 10)
         running = np.concatenate([[0], np.cumsum(counts)])
         neighbours = running[np.searchsorted(values, values + 2 * h)] - running[:-1]
         crowded = values[neighbours.argmax()] + h
-        start = max(values[0] - 3 * h, crowded - GRID_BANDWIDTHS / 2 * h, self._bounds[0])
+        start = max(values[0] - 3 * h, crowded - GRID_BANDWIDTHS / 2 * h, bounds[0])
         stop = min(values[-1] + 3 * h, start + GRID_BANDWIDTHS * h)
         self._grid, self._step = np.linspace(start, stop, GRID, retstep=True)
-        images = mirrors(self._grid, self._bounds, 0)
+        images = mirrors(self._grid, bounds, 0)
         self._smoother = KERNELS["gaussian"]((self._grid[:, None, None] - images) / h).sum(axis=1)
 
     def modes(self, batch: Batch) -> Floats:
@@ -46,7 +46,9 @@ class ModeFinder:
         around = (best[:, None] + [-1, 0, 1]).clip(0, GRID - 1)
         left, top, right = np.take_along_axis(curves, around, axis=1).T
         vertex = np.nan_to_num((left - right) / (2 * (left - 2 * top + right)))
-        found: Floats = np.clip(self._grid[best] + self._step * vertex, *self._bounds)
+        found: Floats = np.clip(
+            self._grid[best] + self._step * vertex, x.min(axis=1), x.max(axis=1)
+        )
         return found
 
 

@@ -316,6 +316,16 @@ def chosen(statistic: Formula | None, statistics: Statistics, *default: str) -> 
     return listed(statistics or statistic or list(default))
 
 
+def columns_needed(asked: list[Formula]) -> int:
+    """How many columns these statistics take, or 0 if one is a function, which may take any."""
+    if any(map(callable, asked)):
+        return 0
+    statistics = (
+        parse(str(f), 2, lambda key, argument: BuiltIn(key, Call(argument))) for f in asked
+    )
+    return max(part.traits.columns for statistic in statistics for part in statistic.parts)
+
+
 def define(formula: Formula, sample: Sample, quantile_method: str = "linear") -> Statistic:
     """The statistic that the user named, checked against the sample that it is for."""
     if callable(formula):

@@ -1,22 +1,26 @@
 """The bootstrap: a statistic's bias, standard error and confidence intervals."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, TypeAlias, Unpack
+from typing import Annotated, Literal, TypeAlias, Unpack
 
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design, Series
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
+from ..inference.dependent import method_of
+from ..inference.estimate import Estimate, describe
 from ..inference.intervals import METHODS
-from ..inference.recommendation import Inference, enough
-from ..inference.replicates import Replicates, Simulated
+from ..inference.one_sample import Inference
+from ..inference.recommendation import enough
+from ..inference.replicates import Simulated
 from ..inference.resampling import replicate
 from ..inference.schemes import BlockLength, Family, Noise, Scheme, SchemeName
 from ..options import Formula, Level, QuantileMethod, Resamples, Statistics, listed
-from ..results import Caution, Interval, Named, Result, defined, internal
+from ..results import Caution, Named, Result, defined, internal
 from ..simulation.draws import check_draws
-from ..statistics.definition import Jackknifed, Statistic, chosen, define
+from ..statistics.definition import Jackknifed, Statistic, chosen, columns_needed, define
 from ..statistics.traits import Scale
 
 Method: TypeAlias = Literal[
@@ -32,51 +36,6 @@ Which: TypeAlias = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
-    """A bootstrapped quantity. Each `_error` is a Monte Carlo error; `reason` explains a None."""
-
-    estimate: float | None
-    bias: float | None = None
-    bias_error: float = 0.0
-    corrected: float | None = None
-    corrected_error: float = 0.0
-    se: float | None = None
-    se_error: float = 0.0
-    mse: float | None = None
-    mse_error: float = 0.0
-    acceleration: float | None = None
-    resamples: int
-    undefined: int
-    intervals: Named[Interval]
-    recommended: Interval | None
-    reason: str | None
-    replicates: Replicates = internal()
-
-
-def describe(r: Replicates, intervals: dict[str, Interval], best: Interval) -> dict[str, Any]:
-    """The fields of an `Estimate`."""
-    fields: dict[str, Any] = {
-        "estimate": defined(r.estimate),
-        "resamples": r.count,
-        "undefined": r.undefined,
-        "intervals": Named(intervals),
-        "recommended": best if best.bounded else None,
-        "reason": None if best.bounded else best.reason,
-        "replicates": r,
-    }
-    if fields["estimate"] is not None and r.defined.size:
-        mean, fields["bias_error"] = r.defined.mean
-        fields["bias"] = mean - r.centre
-        fields["corrected"] = r.estimate - fields["bias"]
-        fields["corrected_error"] = fields["bias_error"]
-        fields["se"], fields["se_error"] = r.defined.sd
-        fields["mse"], fields["mse_error"] = r.defined.mse(r.estimate)
-        if "bca" in intervals:
-            fields["acceleration"] = defined(r.acceleration)
-    return fields
-
-
 @dataclass(frozen=True)
 class Ideal:
     """What infinitely many resamples would give."""
@@ -88,7 +47,10 @@ class Ideal:
 
 @dataclass(frozen=True, kw_only=True)
 class Bootstrap(Estimate, Result):
-    """With several statistics, these fields are the first one's, and `statistics` has them all."""
+    """With several statistics, these fields are the first one's, and `statistics` has them all.
+
+    `success` is the category that was counted, and `design` says what the rows were taken to be.
+    """
 
     statistic: str
     n: int
@@ -97,6 +59,8 @@ class Bootstrap(Estimate, Result):
     scheme: str
     seed: int
     ideal: Ideal | None
+    success: str | None
+    design: Design
     cautions: tuple[Caution, ...]
     block_length: int | None
     fitted: str | None
@@ -115,9 +79,8 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
     r, level, cautions = inference.replicates, inference.level, inference.cautions
     codes = {caution.code for caution in cautions}
     intervals = {method: inference.interval(method) for method in methods}
-    serial = "dependence" in codes or scheme.name == "block"
-    if serial:
-        intervals["block"] = inference.block
+    if not sample.design.independent:
+        intervals[method_of(sample.design)] = inference.recommended
     if r.ways is None and not enough(r.count, level):
         cautions += (Caution("few_resamples", r.count),)
     ideal = robust = log_se = log_se_error = truth = None
@@ -129,7 +92,7 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
         and statistic.traits.measures in ("centre", "spread")
         and not statistic.function
     ):
-        sturdy = define("median", sample, inference.method)
+        sturdy = define("median", sample, inference.quantile_method)
         robust = _bootstrap(replace(inference, statistic=sturdy), ["percentile"])
     adjust = statistic.traits.within_strata if sample.strata is not None else None
     if (
@@ -139,8 +102,9 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
         log_se, log_se_error = Simulated(np.log(positive)).sd
     if sample.population and not (statistic.terms and "extreme" in codes):
         truth = defined(statistic.population_value(sample.population, sample.n))
+    blocks = scheme if scheme.name == "block" else Scheme("block")
     return Bootstrap(
-        **describe(r, intervals, inference.recommended),
+        **describe(inference, r, intervals),
         statistic=statistic.name,
         n=sample.n,
         missing=sample.missing,
@@ -148,8 +112,10 @@ def _bootstrap(inference: Inference, methods: list[str]) -> Bootstrap:
         scheme=scheme.name,
         seed=sample.seed,
         ideal=ideal,
+        success=sample.successes[0] or None,
+        design=sample.design,
         cautions=cautions,
-        block_length=inference.by("block").scheme.blocks(sample).length if serial else None,
+        block_length=blocks.length(sample) if blocks is scheme or "dependence" in codes else None,
         fitted=scheme.population(sample).name if scheme.name == "parametric" else None,
         truth=truth,
         log_se=log_se,
@@ -170,26 +136,27 @@ def bootstrap(
     level: Level = 0.95,
     resamples: Resamples = None,
     intervals: Methods = None,
-    scheme: SchemeName = "ordinary",
+    scheme: SchemeName = None,
     family: Family = None,
     block_length: BlockLength = None,
     noise: Noise = None,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Bootstrap:
     """A statistic's bias, standard error and intervals, with one interval recommended."""
-    sample = sample_of(data, about)
-    plan = Scheme(scheme, family, block_length, noise)
+    asked = chosen(statistic, statistics, "mean")
+    sample = sample_of(data, options, columns_needed(asked))
+    plan = Scheme(scheme or Scheme.suiting(sample).name, family, block_length, noise)
+    if scheme == "block" and sample.design.independent and sample.strata is None:
+        sample = sample.with_design(Series.in_row_order(sample.n))
     methods: list[str] = [*listed(intervals)] if intervals else [*METHODS, "classical"]
-    wanted = [define(f, sample, quantile_method) for f in chosen(statistic, statistics, "mean")]
+    wanted = [define(f, sample, quantile_method) for f in asked]
     if intervals and "studentized" in methods and not all(s.has_error for s in wanted):
         check_draws(resamples or 9_999, sample.n * min(sample.n, 1_000))
         wanted = [s if s.has_error else Jackknifed(s) for s in wanted]
 
     replicate(sample, wanted, plan, resamples)  # Together, so that they share their draws.
     inferences = [Inference(sample, s, level, plan, resamples, quantile_method) for s in wanted]
-    if any(caution.code == "dependence" for caution in inferences[0].cautions):
-        replicate(sample, wanted, inferences[0].by("block").scheme, resamples)
     results = Named[Bootstrap]()
     for inference in inferences:
         name = inference.statistic.name

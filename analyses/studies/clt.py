@@ -9,11 +9,12 @@ from msgspec import Meta
 from scipy import special
 
 from ..data.inputs import Data
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.intervals import z_value
 from ..inference.replicates import Simulated
 from ..options import TRIALS, Count, PopulationName, Trials, listed
 from ..results import Floats, Result, defined, internal
+from ..simulation.draws import check_draws
 from ..simulation.estimates import iqr_error
 
 Sizes: TypeAlias = Annotated[
@@ -85,14 +86,16 @@ def clt(
     population: PopulationName,
     n: Sizes = None,
     trials: Trials = TRIALS,
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> Clt:
     """The distribution of the mean for several sample sizes (1, 5, 30 and 100 unless set)."""
-    experiment = Experiment.of(population, data, 1, setting)
+    experiment = Experiment.of(population, data, 1, options)
     mean, variance = experiment.population.moments[:2]
     sizes = sorted(set(listed(n) if n else [1, 5, 30, 100]))
+    experiments = [replace(experiment, n=size) for size in sizes]
+    check_draws(trials, sum(sizes))
     return Clt(
-        rows=tuple(_row(replace(experiment, n=size), trials) for size in sizes),
+        rows=tuple(_row(each, trials) for each in experiments),
         applies=isfinite(variance),
         exact_mean=defined(mean),
         reason=None if isfinite(variance) else "the population has no finite variance",

@@ -1,30 +1,32 @@
 """The difference in a statistic between two groups, or between paired columns."""
 
 from dataclasses import dataclass, replace
-from math import hypot, sqrt
+from math import sqrt
 from typing import Annotated, Literal, Unpack
 
 import numpy as np
 from msgspec import Meta
 
-from ..data.columns import columns_of
-from ..data.inputs import About, Data, sample_of
-from ..data.sample import Sample
+from ..data.designs import Design, Subjects
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of, separate_samples
+from ..data.sample import GroupedSample, Sample
 from ..errors import InputError
 from ..inference import intervals
-from ..inference.cautions import cautions, merged
-from ..inference.classical import around
-from ..inference.permutation import Test, permutation_test
-from ..inference.recommendation import Inference, doubt, none
-from ..inference.replicates import Replicates
+from ..inference.dependent import method_of
+from ..inference.difference import Difference
+from ..inference.estimate import Estimate, describe
+from ..inference.one_sample import Inference
+from ..inference.permutation import PermutationTest, Permuted
+from ..inference.recommendation import NO_INTERVAL, Estimator
 from ..inference.resampling import default_count
-from ..inference.schemes import Scheme, freedom
+from ..inference.schemes import Scheme
 from ..options import By, Level, OneStatistic, QuantileMethod, Resamples
-from ..results import Caution, Interval, Result, defined, internal
+from ..results import Caution, Interval, Ints, Result, defined, internal
 from ..simulation.batches import Source
-from ..simulation.draws import child_seed
-from ..statistics.definition import Statistic, define
-from .bootstrap import Estimate, describe
+from ..statistics.definition import Statistic, columns_needed, define
+
+# If fewer of the rows have a partner, all are kept, and whole subjects are resampled instead.
+PAIRED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,30 @@ class Group:
     sample: Sample = internal()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Compare(Estimate, Test, Result):
-    """The first group minus the second. `ideal_se` is None where it has no closed form."""
+@dataclass(frozen=True)
+class ClassicalTest:
+    """Welch's t test of two means, or the paired t test."""
 
+    method: str
+    statistic: float
+    freedom: float
+    p_value: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare(Estimate, Result):
+    """The first group minus the second. `ideal_se` is null where it has no closed form.
+
+    `test` is `studentized` or `plain` for a permutation test, and `interval` for the test that the
+    recommended interval implies. Where no test holds its level, it and `p_value` are null.
+    """
+
+    p_value: float | None
+    p_value_error: float
+    test: str | None
+    permutations: int
+    exact: bool
+    classical: ClassicalTest | None
     statistic: str
     ideal_se: float | None
     groups: tuple[Group, Group]
@@ -47,101 +69,113 @@ class Compare(Estimate, Test, Result):
     level: float
     missing: int
     seed: int
+    success: str | None
+    design: Design
     cautions: tuple[Caution, ...]
+    by: str | None = internal()
+    permuted: Permuted | None = internal()
     definition: Statistic = internal()
     sample: Sample = internal()
 
 
-def _difference(a: Inference, b: Inference, paired: bool) -> Replicates:
-    first, second = a.replicates, b.replicates
-    spread = (
-        None
-        if paired or first.errors is None or second.errors is None
-        else np.hypot(first.errors, second.errors)
-    )
-    return Replicates(
-        estimate=first.estimate - second.estimate,
-        centre=first.centre - second.centre,
-        values=first.values - second.values,
-        influence=lambda: (
-            first.influence() - second.influence()
-            if paired
-            else np.concatenate([first.influence(), -second.influence()])
-        ),
-        error=hypot(first.error, second.error),
-        errors=spread,
-        method=first.method,
-    )
+@dataclass(frozen=True)
+class _Sides:
+    """The two samples, with the whole that they came from and their rows in it."""
+
+    whole: Sample
+    samples: list[Sample]
+    rows: list[Ints]
+    by: str | None = None
+    paired: bool = False
 
 
-def _freedom(a: Inference, b: Inference) -> float:
-    """Welch's degrees of freedom where the errors are known, else the smaller group's."""
-    left = np.array([freedom(g.sample)[1] for g in (a, b)])
-    squares = np.array([g.replicates.error for g in (a, b)]) ** 2
-    if a.sample.cluster is not None or left.min() == 0 or not squares.sum() > 0:
-        return float(left.min())
-    return float(1 / ((squares / squares.sum()) ** 2 / left).sum())
+def _pairs(grouped: GroupedSample) -> _Sides | None:
+    """The groups matched subject by subject, if subjects have one row in each."""
+    whole = grouped.whole
+    if not isinstance(whole.design, Subjects):
+        return None
+    subjects = [whole.design.codes[rows] for rows in grouped.rows.values()]
+    if any(np.bincount(codes).max() > 1 for codes in subjects):
+        return None
+    both, *places = np.intersect1d(subjects[0], subjects[1], return_indices=True)
+    if 2 * both.size < PAIRED_SHARE * whole.n:
+        return None
+    samples = [
+        replace(group.of_rows(at), design=Design(), seed=whole.seed)
+        for group, at in zip(grouped.groups, places, strict=True)
+    ]
+    design = replace(whole.design, units=both.size)
+    whole = replace(whole, design=design, missing=whole.missing + whole.n - 2 * both.size)
+    return _Sides(whole, samples, [np.arange(both.size)] * 2, grouped.by.name, paired=True)
 
 
-def _combined(a: Inference, b: Inference) -> Interval:
-    """Each group's own interval, combined by squares: Newcombe's (1998) method for proportions."""
-    below, above, errors = [], [], []
-    for group in (a, b):
-        own = group.recommended
-        if own.low is None or own.high is None:
-            return none(f"for a group on its own, {own.reason}")
-        below.append(group.estimate - own.low)
-        above.append(own.high - group.estimate)
-        errors.append((own.low_error, own.high_error))
-    gap = a.estimate - b.estimate
-    return Interval(
-        "newcombe" if own.method == "wilson" else "combined",
-        gap - hypot(below[0], above[1]),
-        gap + hypot(above[0], below[1]),
-        hypot(errors[0][0], errors[1][1]),
-        hypot(errors[0][1], errors[1][0]),
-    )
+def _by_label(grouped: GroupedSample, paired: bool | None) -> _Sides:
+    _require_two(len(grouped.rows))
+    if paired is False and not grouped.whole.design.given and _pairs(grouped):
+        grouped = replace(grouped, whole=grouped.whole.with_design(Design(given=True)))
+    if paired is not False and (pairs := _pairs(grouped)):
+        return pairs
+    if paired:
+        raise InputError(
+            "paired: true needs a column that gives each subject one row in each group. Name it "
+            "with cluster: COLUMN, or leave paired out."
+        )
+    return _Sides(grouped.whole, grouped.groups, [*grouped.rows.values()], grouped.by.name)
 
 
-def _intervals(
-    a: Inference, b: Inference, r: Replicates, paired: bool, found: tuple[Caution, ...]
-) -> tuple[dict[str, Interval], Interval]:
-    level, traits, codes = a.level, a.statistic.traits, {caution.code for caution in found}
-    each = {method: intervals.interval(method, r, level) for method in intervals.METHODS}
-    left = float(freedom(a.sample)[1]) if paired else _freedom(a, b)
-    clustered = "clustered" in codes
-    if not paired and traits.is_average:
-        each["classical"] = around("welch", r.estimate, intervals.t_value(level, left) * r.error)
-        if a.sample.binary and b.sample.binary and not clustered:
-            shares = (replace(g, statistic=define("proportion", g.sample)) for g in (a, b))
-            each["classical"] = _combined(*shares)
-    if "dependence" in codes:
-        plan = max((Scheme("block").blocks(g.sample) for g in (a, b)), key=lambda p: p.length)
-        scheme = Scheme("block", block_length=min(plan.length, a.sample.n, b.sample.n))
-        blocked = _difference(replace(a, scheme=scheme), replace(b, scheme=scheme), paired)
-        each["block"] = intervals.expanded(blocked, level, plan.freedom, plan.shortfall, "block")
-    if "heavy_tails" in codes:
-        return each, none("the tails are so heavy that the variance may be infinite")
-    if "extreme" in codes:
-        return each, none("resampling cannot see beyond the samples’ extremes")
-    if "dependence" in codes:
-        return each, doubt(r, level) or each["block"]
-    small = min(a.sample.n, b.sample.n) < 5
-    if "classical" in each and not clustered and (small or each["classical"].method == "newcombe"):
-        return each, each["classical"]
-    if small:
-        return each, none("a group has too few values to resample")
-    if (
-        traits.measures == "centre"
-        and traits.preferred == "studentized"
-        and not (paired or clustered)
-    ):
-        return each, doubt(r, level) or each["studentized"]
-    if not (paired or clustered):
-        return each, _combined(a, b)
-    if lacking := next((g.recommended for g in (a, b) if not g.recommended.bounded), None):
-        return each, none(f"for a group on its own, {lacking.reason}")
-    return each, doubt(r, level) or intervals.expanded(r, level, left, sqrt(1 + 1 / max(left, 1)))
+def _by_column(data: Data, options: SampleOptions, paired: bool | None) -> _Sides:
+    if paired is False:
+        samples = separate_samples(data, options)
+        _require_two(len(samples))
+        whole = replace(samples[0], missing=sum(sample.missing for sample in samples))
+        return _Sides(whole, samples, [])
+    whole = sample_of(data, options, columns=2)
+    _require_two(len(whole.columns))
+    return _Sides(whole, [whole.only(0), whole.only(1)], [np.arange(whole.n)] * 2, paired=True)
+
+
+def _require_two(count: int) -> None:
+    if count != 2:
+        raise InputError(
+            f"compare needs two groups, but has {count:,}. Give by: COLUMN (with groups: [A, B] "
+            "if it names more), or two paired columns as column: [A, B]."
+        )
+
+
+def _intervals(estimator: Inference | Difference, design: Design) -> dict[str, Interval]:
+    level = estimator.level
+    found = {m: intervals.interval(m, estimator.replicates, level) for m in intervals.METHODS}
+    if isinstance(estimator, Inference):
+        found["classical"] = estimator.interval("classical")
+    elif estimator.is_of_shares and estimator.unrelated:
+        found["classical"] = estimator.combined(level)
+    elif estimator.first.statistic.traits.is_average and not estimator.paired:
+        found["classical"] = estimator.welch(level)
+    if not design.independent:
+        found[method_of(design)] = estimator.recommended
+    return found
+
+
+def _classical(estimator: Inference | Difference, alternative: str) -> ClassicalTest | None:
+    if isinstance(estimator, Inference):
+        sample, method = estimator.sample, "paired t"
+        error, freedom = estimator.statistic.error_of(sample), sample.n - 1.0
+    elif estimator.unrelated and estimator.first.statistic.traits.is_average:
+        variance, method = estimator.welch_variance, "welch"
+        error, freedom = sqrt(variance.value), variance.freedom
+    else:
+        return None
+    if not error > 0 or estimator.codes & {"dependence", "clustered"}:
+        return None
+    t = estimator.estimate / error
+    return ClassicalTest(method, t, freedom, intervals.t_p_value(t, freedom, alternative))
+
+
+def _contradicts(estimator: Estimator, p_value: float, alternative: str) -> bool:
+    """Whether a test rejects 0 although the recommended interval holds it."""
+    found = estimator.recommended
+    tail = (1 - estimator.level) / (1 if alternative == "two-sided" else 2)
+    return found.holds(0) and p_value < tail
 
 
 def compare(
@@ -150,84 +184,115 @@ def compare(
     by: By = None,
     statistic: OneStatistic = "mean",
     paired: Annotated[
-        bool, Meta(description="Without by, whether the two columns are paired row by row.")
-    ] = True,
+        bool | None,
+        Meta(
+            description="Whether the values come in pairs. Unless set, two columns do, and so do "
+            "groups in which each subject has one row."
+        ),
+    ] = None,
     alternative: Annotated[
         Literal["two-sided", "greater", "less"],
         Meta(description="two-sided, greater (the first group is greater) or less."),
     ] = "two-sided",
+    studentize: Annotated[
+        bool,
+        Meta(
+            description="false permutes the plain difference, which tests whether the groups have "
+            "identical distributions."
+        ),
+    ] = True,
     level: Level = 0.95,
     resamples: Resamples = None,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Compare:
-    """The difference in a statistic between two groups, its interval and a permutation test."""
-    paired = paired and by is None
-    if by is not None:
-        whole = sample_of(data, about, by)
-        parts = whole.split()
-    elif paired:
-        whole = sample_of(data, about)
-        parts = [whole.only(column) for column in range(len(whole.columns))]
+    """The difference in a statistic between two groups, its interval and a test.
+
+    Use it for a treatment and a control, or for the same subjects measured twice. Give one column
+    and `by`, or two columns.
+
+    >>> result = samplebook.compare([94, 197, 16, 38, 52, 104, 146, 10], by=list("aaaabbbb"))
+    >>> result.estimate, result.exact
+    (8.25, True)
+    """
+    if by is None:
+        sides = _by_column(data, options, paired)
     else:
-        parts = [sample_of(column, about) for column in columns_of(data)]
-        parts = [replace(s, seed=child_seed(s.seed, i)) for i, s in enumerate(parts)]
-        whole = parts[0]
-    if len(parts) != 2:
-        raise InputError(
-            f"compare needs two groups, but has {len(parts)}. Give by: COLUMN (with groups: [A, B] "
-            "if it names more), or two paired columns as column: [A, B]."
-        )
+        sides = _by_label(grouped_sample_of(data, options, by, columns_needed([statistic])), paired)
+    whole, (first, second) = sides.whole, sides.samples
     if whole.strata is not None:
         raise InputError(
             "compare cannot allow for strata. Compare within each one, or use bootstrap with "
             "odds_ratio and strata, or regression with the strata as predictors."
         )
-    if (
-        whole.by
-        and whole.cluster is not None
-        and sum(freedom(s)[0] for s in parts) > freedom(whole)[0]
-    ):
-        raise InputError(
-            "Some clusters hold both groups. Give each cluster one row, with a column for each "
-            "group, and compare those as paired columns."
-        )
-    both = tuple(map(np.concatenate, zip(parts[0].columns, parts[1].columns, strict=True)))
-    definition = define(statistic, replace(parts[0], columns=both), quantile_method)
-    define(statistic, min(parts, key=lambda part: part.n))  # Refuses a rank beyond either group.
-    count = resamples or min(default_count(s, definition, Scheme()) for s in parts)
-    if paired:  # Both columns must be resampled by the same rows.
-        parts = [replace(part, by_rows=True) for part in parts]
-    a, b = (Inference(s, definition, level, resamples=count, method=quantile_method) for s in parts)
+    pooled = tuple(map(np.concatenate, zip(first.columns, second.columns, strict=True)))
+    definition = define(statistic, replace(first, columns=pooled), quantile_method)
+    define(statistic, min(sides.samples, key=lambda s: s.n))  # Refuses a rank beyond either group.
+    count = resamples or min(default_count(s, definition, Scheme.suiting(s)) for s in sides.samples)
 
-    if paired and definition.name == "mean":
-        gaps = replace(parts[0], columns=(parts[0].x - parts[1].x,), by_rows=False)
-        one = replace(a, sample=gaps)
-        r, found, best = one.replicates, one.cautions, one.recommended
-        ideals = [one.ideal]
-        each = {method: one.interval(method) for method in (*intervals.METHODS, "classical")}
+    def inference(sample: Sample) -> Inference:
+        return Inference(sample, definition, level, Scheme.suiting(sample), count, quantile_method)
+
+    a, b = (inference(replace(sample, matched=sides.paired)) for sample in sides.samples)
+    estimator: Inference | Difference
+    if sides.paired and definition.name == "mean":
+        estimator = inference(replace(first, columns=(first.x - second.x,)))
+        ideals = [estimator.ideal]
     else:
-        r, ideals = _difference(a, b, paired), [None] if paired else [a.ideal, b.ideal]
-        found = merged(cautions(s, definition) for s in parts)
-        each, best = _intervals(a, b, r, paired, found)
-    test = permutation_test(
-        Source.of(both), parts[0].n, definition, paired, alternative, count, whole.seed
+        shared = first if sides.paired else whole
+        estimator = Difference(a, b, shared, sides.rows, level)
+        ideals = [a.ideal, b.ideal] if estimator.unrelated else [None]
+
+    # Labels can be shuffled only among independent rows. A studentized test holds its level for a
+    # mean, or for the centre of unpaired groups, where the recommended interval has a chance to.
+    shuffles = first.design.independent and second.design.independent
+    is_mean = isinstance(estimator, Inference)
+    suits = is_mean or (
+        not sides.paired and definition.has_error and definition.traits.measures == "centre"
     )
-    first, second = (
-        Group(g.sample.names[0], g.sample.n, defined(g.estimate), g.sample) for g in (a, b)
-    )
+    permuted = None
+    if not (studentize or shuffles):
+        raise InputError(
+            "studentize: false shuffles single rows, but these rows are not independent. Leave it "
+            "out, or add independent: true."
+        )
+    if not studentize or (shuffles and suits and not estimator.codes & NO_INTERVAL.keys()):
+        # Swapping within pairs leaves the sum of squares alone, so studentizing changes nothing.
+        test = PermutationTest(
+            Source.of(pooled), first.n, definition, sides.paired, studentize and not is_mean
+        )
+        permuted = test.run(alternative, count, whole.seed)
+    if studentize and permuted and _contradicts(estimator, permuted.p_value, alternative):
+        permuted = None
+    p_value = permuted.p_value if permuted else estimator.p_value(0, alternative)
+    kind = "interval" if not permuted else "studentized" if studentize else "plain"
+
     return Compare(
-        **describe(r, each, best),
-        **vars(test),
+        **describe(estimator, estimator.replicates, _intervals(estimator, first.design)),
+        p_value=p_value,
+        p_value_error=permuted.p_value_error if permuted else 0.0,
+        test=None if p_value is None else kind,
+        permutations=permuted.values.size if permuted else 0,
+        exact=bool(permuted and permuted.exact),
+        classical=_classical(estimator, alternative),
         statistic=definition.name,
-        ideal_se=sqrt(sum(i[1] for i in ideals if i)) if all(ideals) else None,
-        groups=(first, second),
-        paired=paired,
+        ideal_se=sqrt(sum(ideal[1] for ideal in ideals if ideal)) if all(ideals) else None,
+        groups=(_group(a), _group(b)),
+        paired=sides.paired,
         alternative=alternative,
         level=level,
-        missing=whole.missing if by is not None or paired else sum(s.missing for s in parts),
+        missing=whole.missing,
         seed=whole.seed,
-        cautions=found,
+        success=whole.successes[0] or None,
+        design=whole.design,
+        cautions=estimator.cautions,
+        by=sides.by,
+        permuted=permuted,
         definition=definition,
         sample=whole,
     )
+
+
+def _group(inference: Inference) -> Group:
+    sample = inference.sample
+    return Group(sample.names[0], sample.n, defined(inference.estimate), sample)

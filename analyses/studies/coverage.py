@@ -13,9 +13,9 @@ from ..data.populations import Population
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference.classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.intervals import METHODS, t_value, tails, z_value
-from ..inference.recommendation import Inference
+from ..inference.one_sample import Inference
 from ..inference.replicates import Simulated
 from ..inference.resampling import is_small, small_counts
 from ..options import (
@@ -203,10 +203,10 @@ def coverage(
     ranks: Ranks = None,
     level: Level = 0.95,
     quantile_method: QuantileMethod = "linear",
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> Coverage:
     """The share of samples whose interval covers the target, for each kind of interval."""
-    experiment = Experiment.of(population, data, n, setting)
+    experiment = Experiment.of(population, data, n, options)
     world, definition = experiment.population, experiment.define(statistic, quantile_method)
     truth = experiment.target(target, [definition])
     usual = ["order"] if ranks else ["percentile", "bca", "recommended"]
@@ -231,9 +231,14 @@ def coverage(
     errors = bool({"studentized", "recommended"} & {*kinds})
     # One by one go the rest, with any sample whose statistic is undefined in some resample.
     for done, trial in enumerate(left := np.flatnonzero(np.isnan(ends[0, :, 0])).tolist(), 1):
-        sample = Sample((samples[trial],), seed=_seed(experiment, trial), independent=True)
+        sample = Sample((samples[trial],), seed=_seed(experiment, trial))
         inference = Inference(
-            sample, definition, level, resamples=count, method=quantile_method, errors=errors
+            sample,
+            definition,
+            level,
+            resamples=count,
+            quantile_method=quantile_method,
+            with_errors=errors,
         )
         ends[:, trial] = [_ends(inference, kind, ranks) for kind in kinds]
         if done % 10 == 0 or done == len(left):

@@ -1,21 +1,24 @@
 """Kernel density estimates, and the rules that choose their bandwidth."""
 
 from dataclasses import dataclass
-from math import ceil, inf
+from math import ceil, inf, sqrt
 from typing import Annotated, Literal, TypeAlias, Unpack
 
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..errors import InputError
+from ..inference.dependent import effective_size
 from ..options import Points, Positive, listed
 from ..results import Floats, Named, Result, defined, internal
 from ..smoothing.defaults import PointMass, Smoothing
 from ..smoothing.kernels import KERNELS, Kernel, KernelName, estimate, pooled
 
 RULES = ("sheather-jones", "silverman", "scott", "cross-validation")
+# The square root of a Gaussian estimate has variance 1 / (8 sqrt(pi) n h), at any height.
+ROOT_VARIANCE = 0.07
 MAX_POINTS = 5_000_000
 Rule: TypeAlias = Literal["silverman", "scott", "sheather-jones", "cross-validation"]
 
@@ -148,10 +151,10 @@ def density(
         Meta(description="[low, high], with null for an open side; none; or auto, which finds 0."),
     ] = "auto",
     at: Points = None,
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Density:
     """A kernel density estimate, with the bandwidth that each rule would choose."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     sample.require(1, "A density")
     smoothing = Smoothing.of(sample)
     values, mass = smoothing.values, smoothing.point_mass
@@ -159,6 +162,7 @@ def density(
     curves, heights, limits, rules = [], None, (-inf, inf), Named[float | None]()
     if values.size:
         limits, share = _bounds(bounds, sample), values.size / sample.n
+        worth = share * effective_size(sample)
         rules = Named({rule.replace("-", "_"): smoothing.rules.by(rule) for rule in RULES})
         for name in listed(kernel):
             for asked in listed(bandwidth or _usual(smoothing, len(listed(kernel)) == 1)):
@@ -166,7 +170,7 @@ def density(
                 rule, h, reason = _bandwidth(smoothing, asked, shape)
                 grid = _grid(values, shape, h, limits)
                 curve = estimate(values, grid, shape, h, limits)
-                peaks = _peaks(grid, curve, (0.07 / (values.size * h * shape.sd)) ** 0.5)
+                peaks = _peaks(grid, curve, sqrt(ROOT_VARIANCE / (worth * h * shape.sd)))
                 wanted = rule if rule == "given" else asked
                 curves.append(Curve(name, wanted, rule, h, reason, peaks, grid, share * curve))
         first = curves[0]

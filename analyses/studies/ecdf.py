@@ -6,22 +6,24 @@ from typing import Unpack
 
 import numpy as np
 
-from ..data.columns import columns_of
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, separate_samples
 from ..data.populations import Population
 from ..data.sample import Sample
+from ..errors import InputError
 from ..inference.cautions import cautions, merged
+from ..inference.dependent import effective_size
 from ..inference.intervals import z_value
-from ..options import By, Level, Points, listed
+from ..options import MAX_ROWS, By, Level, Points, listed
 from ..results import Caution, Floats, Result, internal
 
 
-def dkw_half_width(n: int, level: float) -> float:
+def dkw_half_width(n: float, level: float) -> float:
     """The Dvoretzky-Kiefer-Wolfowitz bound, with Massart's constant."""
     return sqrt(log(2 / (1 - level)) / (2 * n))
 
 
-def normal_half_width(cdf: Floats, n: int, level: float) -> Floats:
+def normal_half_width(cdf: Floats, n: float, level: float) -> Floats:
     return z_value(level) * np.sqrt(cdf * (1 - cdf) / n)
 
 
@@ -44,7 +46,10 @@ class Curve:
 
 @dataclass(frozen=True)
 class Ecdf(Result):
-    """With several columns or groups, `cdf` is the average of the `curves`."""
+    """With several columns or groups, `cdf` is the average of the `curves`.
+
+    The bands are those of `effective_n` independent values, which is n if the rows are independent.
+    """
 
     x: Floats
     cdf: Floats
@@ -55,7 +60,10 @@ class Ecdf(Result):
     widest_normal_half_width: float
     curves: tuple[Curve, ...]
     largest_gap: float | None
+    effective_n: float
+    design: Design
     cautions: tuple[Caution, ...]
+    by: str | None = internal()
     at_points: bool = internal()
     sample: Sample = internal()
 
@@ -66,17 +74,15 @@ def ecdf(
     at: Points = None,
     level: Level = 0.95,
     by: By = None,
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Ecdf:
     """The empirical CDF with pointwise normal and DKW bands; for several samples, their average."""
-    if by is None and isinstance(data, Sample | None):
-        samples = [whole := sample_of(data, about)]
-    elif by is None:
-        samples = [sample_of(column, about) for column in columns_of(data)]
+    if by is None:
+        samples = separate_samples(data, options)
         whole = samples[0]
     else:
-        whole = sample_of(data, about, by)
-        samples = whole.split()
+        grouped = grouped_sample_of(data, options, by, columns=1)
+        whole, samples = grouped.whole, grouped.groups
     for sample in samples:
         sample.require(1, "An ECDF")
     if at is not None:
@@ -85,25 +91,32 @@ def ecdf(
         x = samples[0].distinct[0]
     else:
         x = np.unique(np.concatenate([sample.distinct[0] for sample in samples]))
+    if x.size * len(samples) > MAX_ROWS:
+        raise InputError(
+            f"That would be more than {MAX_ROWS:,} points. Choose some with at: [A, B]."
+        )
+    sizes = [effective_size(sample) for sample in samples]
     curves = [
-        Curve(s.name, s.n, s.empirical.cdf(x), dkw_half_width(s.n, level), s) for s in samples
+        Curve(sample.name, sample.n, sample.empirical.cdf(x), dkw_half_width(size, level), sample)
+        for sample, size in zip(samples, sizes, strict=True)
     ]
-    first, fewest = samples[0], min(sample.n for sample in samples)
+    first = samples[0]
     world, middle = first.population, first.empirical.quantile(0.5)
     steps = np.array([first.empirical.below(middle), first.empirical.cdf(middle)])
     return Ecdf(
         x=x,
-        cdf=sum((c.cdf for c in curves[1:]), curves[0].cdf) / len(curves)
-        if curves[1:]
-        else curves[0].cdf,
+        cdf=sum((curve.cdf for curve in curves[1:]), curves[0].cdf) / len(curves),
         n=sum(sample.n for sample in samples),
         missing=whole.missing if by is not None else sum(sample.missing for sample in samples),
         level=level,
-        dkw_half_width=dkw_half_width(fewest, level),
-        widest_normal_half_width=float(normal_half_width(steps, first.n, level).max()),
+        dkw_half_width=dkw_half_width(min(sizes), level),
+        widest_normal_half_width=float(normal_half_width(steps, sizes[0], level).max()),
         curves=tuple(curves) if len(curves) > 1 else (),
         largest_gap=float(largest_gap(first.sorted, world)) if world else None,
+        effective_n=sum(sizes),
+        design=whole.design,
         cautions=merged(map(cautions, samples)),
+        by=None if by is None else grouped.by.name,
         at_points=at is not None,
         sample=whole,
     )

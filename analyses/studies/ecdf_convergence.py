@@ -11,9 +11,9 @@ from numpy.random import Generator
 from ..data.inputs import Data
 from ..data.populations import Population
 from ..errors import InputError
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import MAX_SIMULATED, Experiment, PopulationOptions
 from ..inference.replicates import Simulated
-from ..options import MAX_ROWS, Count, Level, PopulationName, Trials, listed
+from ..options import Count, Level, PopulationName, Trials, listed
 from ..results import Floats, Result, internal
 from ..simulation.draws import simulate
 from .clt import Sizes
@@ -52,8 +52,6 @@ class EcdfConvergence(Result):
 
 
 def _row(experiment: Experiment, n: int, m: int, trials: int, level: float) -> Row:
-    if n * m > MAX_ROWS:
-        raise InputError(f"n × m may be at most {MAX_ROWS:,}. Use smaller ones.")
     world, pooled = experiment.population, replace(experiment, n=n * m)
     median = world.quantile(0.5)
     height, stream = float(world.cdf(median)), (*pooled.stream, m)
@@ -86,12 +84,14 @@ def ecdf_convergence(
     ] = None,
     trials: Trials = 100,
     level: Level = 0.95,
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> EcdfConvergence:
     """The ECDF for several n, and the average of m ECDFs (both 10, 100 and 1,000 unless set)."""
-    experiment = Experiment.of(population, data, 1, setting)
+    experiment = Experiment.of(population, data, 1, options)
     sizes = sorted(set(listed(n) if n else [10, 100, 1_000]))
     counts = sorted(set([10, 100, 1_000] if m is None else listed(m)))
+    if max(sizes[-1], sizes[0] * max(counts, default=1)) > MAX_SIMULATED:
+        raise InputError(f"n × m may be at most {MAX_SIMULATED:,}. Use smaller ones.")
     return EcdfConvergence(
         rows=tuple(_row(experiment, size, 1, trials, level) for size in sizes),
         averages=tuple(_row(experiment, sizes[0], count, trials, level) for count in counts),

@@ -9,7 +9,7 @@ from ..data.inputs import Data
 from ..data.populations import Population
 from ..errors import InputError
 from ..inference.cautions import heavy_tail
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.intervals import z_value
 from ..inference.replicates import Simulated, mean_error
 from ..options import (
@@ -124,10 +124,10 @@ def estimators(
     trials: Trials = TRIALS,
     level: Level = 0.95,
     quantile_method: QuantileMethod = "linear",
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> Estimators:
     """The bias, variance and MSE of statistics on a known population, and which of them wins."""
-    experiment = Experiment.of(population, data, n, setting)
+    experiment = Experiment.of(population, data, n, options)
     wanted = [experiment.define(f, quantile_method) for f in chosen(statistic, statistics, "mean")]
     truth = experiment.target(target, wanted)
     rows = [

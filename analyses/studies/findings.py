@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Unpack
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design, Trend
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
-from ..inference.recommendation import Inference
+from ..inference.one_sample import Inference
 from ..inference.resampling import replicate
 from ..inference.schemes import Scheme
 from ..options import Level, QuantileMethod, Resamples
@@ -18,7 +19,11 @@ from .summary import Summary, summary
 
 @dataclass(frozen=True)
 class Findings(Result):
-    """The intervals are the ones that `bootstrap` recommends."""
+    """The intervals are the ones that `bootstrap` recommends.
+
+    A series with a strong `trend` has none. If all the values are equal, `other_values` bounds the
+    share of the population that differs from them.
+    """
 
     summary: Summary
     mean_interval: Interval
@@ -26,7 +31,10 @@ class Findings(Result):
     peaks: tuple[float, ...]
     bandwidth: float | None
     point_mass: PointMass | None
+    trend: Trend | None
+    other_values: Interval | None
     level: float
+    design: Design
     cautions: tuple[Caution, ...]
     sample: Sample = internal()
 
@@ -37,25 +45,25 @@ def findings(
     level: Level = 0.95,
     resamples: Resamples = None,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Findings:
     """A sample's centre, spread, shape and cautions, in a few plain sentences."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     described = summary(sample, level=level, quantile_method=quantile_method)
     mean, median = (
         Inference(
             sample,
             define(name, sample, quantile_method),
             level,
-            resamples=resamples,
-            method=quantile_method,
+            Scheme(),
+            resamples,
+            quantile_method,
         )
         for name in ("mean", "median")
     )
-    # A report goes on to the variance, which costs little more on the same draws than alone.
-    trio = [mean.statistic, median.statistic, define("variance", sample)]
-    serial = any(caution.code == "dependence" for caution in mean.cautions)
-    replicate(sample, trio, Scheme("block" if serial else "ordinary"), resamples)
+    if sample.design.independent:
+        # A report goes on to the variance, which costs little more on the same draws than alone.
+        replicate(sample, [mean.statistic, define("variance", sample)], Scheme(), resamples)
     shape = density(sample, bandwidth="sheather-jones")
     return Findings(
         summary=described,
@@ -64,7 +72,10 @@ def findings(
         peaks=shape.curves[0].peaks if shape.curves else (),
         bandwidth=shape.bandwidth,
         point_mass=shape.point_mass,
+        trend=sample.trend,
+        other_values=described.other_values,
         level=level,
+        design=sample.design,
         cautions=mean.cautions,
         sample=sample,
     )

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from ..data.inputs import Data
 from ..data.populations import Population
 from ..errors import InputError
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.replicates import Simulated, mean_error
 from ..options import Finite, PopulationName, Positive, Size, Trials, listed
 from ..results import Floats, Result, internal
@@ -95,10 +95,10 @@ def kde_tradeoff(
         Meta(description="[start, stop, step], without the stop. The middle 99%, unless set."),
     ] = None,
     trials: Trials = 200,
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> KdeTradeoff:
     """Squared bias, variance and MSE of a kernel estimate against its bandwidth, and the best."""
-    experiment = Experiment.of(population, data, n, setting)
+    experiment = Experiment.of(population, data, n, options)
     world, shape = experiment.population, KERNELS[kernel]
     if world.discrete:
         raise InputError(f"A density needs a continuous population, but {world.name} is discrete.")

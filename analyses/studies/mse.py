@@ -7,16 +7,17 @@ from typing import Annotated, Unpack
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..inference.cautions import cautions, merged
-from ..inference.recommendation import Inference
+from ..inference.one_sample import Inference
 from ..inference.replicates import Simulated
 from ..inference.resampling import default_count, replicate
 from ..inference.schemes import Scheme
 from ..options import Formula, QuantileMethod, Repeats, Statistics, listed
 from ..results import Caution, Floats, Result, defined, internal
-from ..statistics.definition import Statistic, chosen, define
+from ..statistics.definition import Statistic, chosen, columns_needed, define
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Mse(Result):
     rows: tuple[Row, ...]
     n: int
     seed: int
+    scheme: str
+    design: Design
     cautions: tuple[Caution, ...]
     replicates: dict[str, list[float | None]] | None
     tracks: tuple[Track, ...] = internal()
@@ -91,11 +94,12 @@ def mse(
         bool, Meta(description="true lists the replicates, up to the first 1,000.")
     ] = False,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Mse:
     """The bootstrap MSE of each statistic for several numbers of resamples, beside its ideal."""
-    sample, scheme = sample_of(data, about), Scheme()
     formulas = chosen(statistic, statistics, "mean", "variance")
+    sample = sample_of(data, options, columns_needed(formulas))
+    scheme = Scheme.suiting(sample)
     wanted = [define(formula, sample, quantile_method) for formula in formulas]
     usual = min(default_count(sample, s, scheme) for s in wanted)
     sizes = (
@@ -108,7 +112,7 @@ def mse(
     count = max([*sizes, usual] if cheap else sizes)
     tracks = []
     for s, draws in zip(wanted, replicate(sample, wanted, scheme, count), strict=True):
-        inference = Inference(sample, s)
+        inference = Inference(sample, s, scheme=scheme)
         estimate, moments = inference.estimate, inference.ideal
         ideal = moments[1] + (moments[0] - estimate) ** 2 if moments else None
         every = Simulated(draws.values[np.isfinite(draws.values)])
@@ -121,6 +125,8 @@ def mse(
         rows=tuple(row for track in tracks for row in track.rows),
         n=sample.n,
         seed=sample.seed,
+        scheme=scheme.name,
+        design=sample.design,
         cautions=merged([cautions(sample), *(track.cautions for track in tracks)]),
         replicates=lists or None,
         tracks=tuple(tracks),

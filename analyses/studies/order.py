@@ -10,7 +10,7 @@ from scipy import special
 from ..data.inputs import Data
 from ..data.populations import Population
 from ..errors import InputError
-from ..inference.experiment import Experiment, Setting
+from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.replicates import Simulated
 from ..options import TRIALS, Count, Points, PopulationName, Size, Trials, listed
 from ..results import Floats, Result, internal
@@ -60,12 +60,12 @@ def order(
     k: Annotated[Count, Meta(description="The rank, from 1 (the minimum) to n.")] = 1,
     at: Points = None,
     trials: Trials = TRIALS,
-    **setting: Unpack[Setting],
+    **options: Unpack[PopulationOptions],
 ) -> Order:
     """The k-th smallest of n draws, simulated, under its exact density."""
     if k > n:
         raise InputError(f"k is {k}, but a sample has only n = {n} values. Choose k from 1 to {n}.")
-    experiment = Experiment.of(population, data, n, setting)
+    experiment = Experiment.of(population, data, n, options)
     world, statistic = experiment.population, experiment.define(f"order({k})")
     found = Simulated(experiment.values([statistic], trials)[0])
     exact = statistic.sampling_moments(world, n)

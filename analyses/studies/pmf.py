@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Unpack
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..errors import InputError
 from ..options import MAX_BINS, Bins, Finite, Span, Width
@@ -44,10 +44,10 @@ def pmf(
     closed: Annotated[
         Literal["left", "right"], Meta(description="The edge that a bin includes: left or right.")
     ] = "left",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Pmf:
     """Counts, PMF, density and CDF in bins with round edges, or by value for discrete data."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     sample.require(1, "A PMF")
     n, edges, values, density = sample.n, None, None, None
     if sample.discrete and all(option is None for option in (width, origin, bins, range)):

@@ -5,13 +5,12 @@ from typing import Annotated, Unpack
 
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..inference.cautions import cautions
 from ..inference.classical import between_ranks, equal_tail_ranks, rank_coverage
-from ..inference.recommendation import Inference
-from ..inference.resampling import replicate
-from ..inference.schemes import Scheme
+from ..inference.one_sample import Inference
 from ..options import Level, QuantileMethod, Ranks, Share, listed
 from ..results import Caution, Interval, Result, internal
 from ..statistics.definition import define
@@ -43,6 +42,7 @@ class Quantile(Row, Result):
     n: int
     level: float
     rows: tuple[Row, ...]
+    design: Design
     cautions: tuple[Caution, ...]
     given_ranks: bool = internal()
     sample: Sample = internal()
@@ -58,16 +58,13 @@ def quantile(
     level: Level = 0.95,
     ranks: Ranks = None,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Quantile:
     """A quantile, with an interval between two order statistics and its exact coverage."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     n, found, rows = sample.n, cautions(sample), []
-    related = any(caution.code in ("dependence", "clustered") for caution in found)
     names = ["median" if share == 0.5 else f"quantile({share})" for share in listed(p)]
     wanted = [define(name, sample, quantile_method) for name in names]
-    if related:  # Together, so that they share their draws.
-        replicate(sample, wanted, Scheme("block" if sample.cluster is None else "ordinary"), None)
     for share, statistic in zip(listed(p), wanted, strict=True):
         ends = ranks or equal_tail_ranks(n, share, level)
         coverage = rank_coverage(ends, n, share)
@@ -75,8 +72,8 @@ def quantile(
         if ranks and not between.bounded:
             between = replace(between, reason="one side was left open")
         best = between
-        if related:
-            best = Inference(sample, statistic, level, method=quantile_method).recommended
+        if not sample.design.independent:
+            best = Inference(sample, statistic, level, quantile_method=quantile_method).recommended
         rows.append(
             Row(
                 p=share,
@@ -98,6 +95,7 @@ def quantile(
         n=n,
         level=level,
         rows=tuple(rows),
+        design=sample.design,
         cautions=found,
         given_ranks=ranks is not None,
         sample=sample,

@@ -6,33 +6,30 @@ from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
 from msgspec import Meta
-from numpy.random import Generator
-from scipy import special
 
-from ..data.columns import Column, columns_of
-from ..data.inputs import About, Data, sample_of
+from ..data.columns import UNNAMED, Column
+from ..data.designs import Design
+from ..data.frames import Arrays, frame_of
+from ..data.inputs import Data, SampleOptions, is_name, sample_of
 from ..data.sample import Sample
-from ..data.serial import blocks
-from ..errors import InputError, unknown
-from ..inference import intervals as methods
-from ..inference.cautions import dependence, dependent_series, heavy_tail
-from ..inference.classical import around
+from ..errors import InputError
+from ..inference import intervals
+from ..inference.coefficients import Model, RSquared, Term
+from ..inference.dependent import method_of
+from ..inference.estimate import Estimate, describe
 from ..inference.least_squares import Fit
-from ..inference.recommendation import doubt, none
-from ..inference.replicates import Replicates
-from ..inference.resampling import STREAM
-from ..inference.schemes import block_indices
-from ..options import COLUMN, RESAMPLES, Level, Resamples, listed
-from ..results import Caution, Floats, Interval, Named, Result, internal
-from ..simulation.draws import indices, simulate
-from .bootstrap import Estimate, describe
+from ..options import NUMBERS, RESAMPLES, Level, Resamples, listed
+from ..results import Caution, Named, Result, internal
 
 MAX_PREDICTORS = 50
+# The most values in the table of predictors for which each number of resamples takes some seconds.
+RESAMPLES_BY_SIZE = {100_000: RESAMPLES, 2_000_000: 999}
+FEWEST_RESAMPLES = 199
 
 
 @dataclass(frozen=True, kw_only=True)
 class Coefficient(Estimate):
-    """`ideal_se` is what infinitely many resamples give; case resampling has no closed form."""
+    """`ideal_se` is what infinitely many resamples give. Case resampling has no closed form."""
 
     classical_se: float
     ideal_se: float | None
@@ -51,53 +48,43 @@ class Regression(Result):
     resamples: int
     undefined: int
     block_length: int | None
+    design: Design
     cautions: tuple[Caution, ...]
     degree: int = internal()
     fit: Fit = internal()
     sample: Sample = internal()
 
 
-def _columns(data: Data, wanted: Any) -> list[Column]:
-    """The columns that `wanted` holds, or names in a data frame."""
-    if not (names := listed(wanted)) or not all(isinstance(name, str) for name in names):
-        return columns_of(wanted)
-    table: Any = getattr(data, "columns", data)
-    available = [] if table is None else [str(name) for name in table]
-    for name in set(names) - set(available):
-        raise unknown("column", name, available)
-    return columns_of({name: data[name] for name in names})
+def _columns(data: Data, given: Any, option: str) -> list[Column]:
+    """The columns that an option holds, or that it names in the data."""
+    keys = listed(given)
+    if data is not None and keys and all(map(is_name, keys)):
+        return [frame_of(data).column(key) for key in keys]
+    if keys and all(isinstance(key, str) for key in keys):
+        raise InputError(f"{option} names a column, so it needs data.")
+    columns = frame_of(given).default_columns(0, ())
+    return [replace(c, name=option) if c.name == UNNAMED else c for c in columns]
 
 
-def _replicates(fit: Fit, scheme: str, length: int, count: int, seed: int) -> Floats:
-    n, basis = fit.residuals.size, np.ascontiguousarray(fit.basis.T)
-    centred = fit.adjusted - fit.adjusted.mean()
-
-    def work(rng: Generator, rows: int, keep: int) -> Floats:
-        if scheme == "residual":
-            return fit.refit(basis[None], centred[indices(rng, n, rows, n)[:keep]])
-        if scheme == "wild":
-            return fit.refit(
-                basis[None], fit.adjusted * (2.0 * indices(rng, 2, rows, n)[:keep] - 1)
-            )
-        index = block_indices(rng, n, length, rows)[:keep]
-        drawn = basis.take(index, axis=1, mode="wrap").swapaxes(0, 1)
-        return fit.refit(drawn, fit.residuals.take(index, mode="wrap"))
-
-    return simulate(work, count, n * len(basis), (seed, STREAM))
-
-
-def _share(found: Interval, explained: float, n: int, p: int, level: float) -> Interval:
-    """An interval for R-squared. No resample gives 0, so an F test says when to reach that."""
-    plausible = special.betaincc((p - 1) / 2, (n - p) / 2, explained) > methods.tails(level)[0]
-    reaching = replace(found, low=0.0, low_error=0.0) if plausible and found.bounded else found
-    return methods.within(reaching, (0, 1))
+def _described(term: Term) -> dict[str, Any]:
+    model, level = term.model, term.level
+    replicates, classical = term.replicates(model.by_scheme), term.classical(level)
+    methods = [m for m in intervals.METHODS if replicates.errors is not None or m != "studentized"]
+    found = {method: intervals.interval(method, replicates, level) for method in methods}
+    if classical:
+        found["classical"] = classical
+    if not model.sample.design.independent:
+        found[method_of(model.sample.design)] = term.recommended
+    return describe(term, replicates, found)
 
 
 def regression(
     data: Data = None,
     *,
-    y: Annotated[Any, Meta(description="The column to predict.", extra=COLUMN)],
-    x: Annotated[Any, Meta(description="The predictor's column, or a list of them.", extra=COLUMN)],
+    y: Annotated[Any, Meta(description="The column to predict.", extra=NUMBERS)],
+    x: Annotated[
+        Any, Meta(description="The predictor's column, or a list of them.", extra=NUMBERS)
+    ],
     degree: Annotated[
         int, Meta(ge=1, le=10, description="Adds each predictor's powers up to this, from 1 to 10.")
     ] = 1,
@@ -107,99 +94,57 @@ def regression(
     ] = "case",
     level: Level = 0.95,
     resamples: Resamples = None,
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Regression:
-    """Least squares of y on x, with bootstrap intervals for the coefficients and R-squared."""
-    response, predictors = _columns(data, y), _columns(data, x)
+    """Least squares of y on x, with bootstrap intervals for the coefficients and R-squared.
+
+    Use it to ask how much y changes with each unit of x. The recommended intervals do not assume
+    that the errors are normal, or that they have one variance.
+
+    >>> cars = {"speed": [4, 7, 8, 10, 12, 13, 15, 18], "distance": [2, 4, 16, 26, 24, 34, 26, 56]}
+    >>> round(samplebook.regression(cars, y="distance", x="speed").coefficients.speed.estimate, 2)
+    3.55
+    """
+    data = None if data is None else frame_of(data)
+    response, predictors = _columns(data, y, "y"), _columns(data, x, "x")
     if len(response) != 1 or not 0 < len(predictors) * degree <= MAX_PREDICTORS:
         raise InputError(f"A regression takes one column as y, and 1 to {MAX_PREDICTORS} as x.")
-    if about.keys() & {"strata", "cluster", "population"}:
+    if options.keys() & {"strata", "population"}:
         raise InputError(
-            "A regression cannot follow strata or clusters, or draw from a population. "
-            "Make strata predictors, and average each cluster to one row."
+            "A regression cannot follow strata, or draw from a population. Make strata predictors."
         )
-    for columns, name in ((response, "y"), (predictors, "x")):
-        columns[0] = replace(columns[0], name=name) if columns[0].name == "value" else columns[0]
-    sample = sample_of([*response, *predictors], about)
+    sample = sample_of(data or Arrays({}), options | {"column": [*response, *predictors]})
     sample.require(0, "A regression")
     powers = [(j, k) for j in range(1, len(sample.columns)) for k in range(1, degree + 1)]
-    names = ["intercept", *(sample.names[j] + f"^{k}" * (k > 1) for j, k in powers)]
+    names = ["intercept", *(sample.names[j] + (f"^{k}" if k > 1 else "") for j, k in powers)]
     if len(set(names)) < len(names):
         raise InputError("Each predictor needs a name of its own, other than intercept.")
     fit = Fit.of(np.column_stack([sample.columns[j] ** k for j, k in powers]), sample.x)
-    n, p = fit.basis.shape
-    count = resamples or (RESAMPLES if n * p <= 100_000 else 999 if n * p <= 2_000_000 else 199)
-    table = _replicates(fit, scheme, 1, count, sample.seed)
+    affordable = (count for most, count in RESAMPLES_BY_SIZE.items() if fit.basis.size <= most)
+    model = Model(fit, sample, scheme, resamples or next(affordable, FEWEST_RESAMPLES))
 
-    series = dependent_series(sample, fit.residuals)
-    cautions = dependence(series)
-    if index := heavy_tail(fit.residuals):
-        cautions.append(Caution("heavy_tails", index))
-    if n - p < 6:
-        cautions.append(Caution("small_sample", n))
-    plan = None if series is None else blocks(series)
-    # The recommended intervals resample rows, which assumes nothing of the errors' variance.
-    by_rows = table
-    if plan or scheme != "case":
-        by_rows = _replicates(fit, "case", plan.length if plan else 1, count, sample.seed)
-    with np.errstate(all="ignore"):
-        own, jackknife = fit.refit(fit.basis.T[None], fit.residuals[None])[0], fit.jackknife()
-    own[:p] = fit.coefficients
-    variance = float(fit.residuals @ fit.residuals) / (n - p)
     ideal = {"residual": fit.adjusted.var(), "wild": fit.adjusted**2}.get(scheme)
-
-    def estimate(j: int, classical: Interval | None) -> dict[str, Any]:
-        r = Replicates(
-            estimate=float(own[j]),
-            centre=float(own[j]),
-            values=table[:, j],
-            influence=lambda: own[j] - jackknife[:, j],
-            error=float(own[p + 1 + j]) if classical else np.nan,
-            errors=table[:, p + 1 + j] if classical else None,
-        )
-        wanted = [m for m in methods.METHODS if classical or m != "studentized"]
-        found = {method: methods.interval(method, r, level) for method in wanted}
-        if classical:
-            found["classical"] = classical
-        rows = replace(r, values=by_rows[:, j])
-        if plan:
-            best = methods.expanded(rows, level, plan.freedom, plan.shortfall, "block")
-            found["block"] = best
-        elif classical:
-            best = methods.expanded(rows, level, n - p, sqrt(n / (n - p)))
-        else:
-            best = methods.interval("bca", rows, level)
-        if not variance:
-            best = none("the fit is exact, so there is no error to resample")
-        elif index:
-            best = none("the residuals’ tails are so heavy that their variance may be infinite")
-        elif n - p < 6 and not plan:
-            best = classical or none(f"{n} rows are too few to resample")
-        else:
-            best = doubt(rows, level) or best
-        return describe(r, found, best if classical else _share(best, own[p], n, p, level))
-
-    t = methods.t_value(level, n - p)
     coefficients = Named[Coefficient]()
-    for j, (name, se) in enumerate(zip(names, fit.errors(variance).tolist(), strict=True)):
+    for at, name in enumerate(names):
         coefficients[name] = Coefficient(
-            **estimate(j, around("t", float(own[j]), t * se)),
-            classical_se=se,
-            ideal_se=None if ideal is None else float(fit.errors(ideal)[j]),
+            **_described(Term(model, at, level)),
+            classical_se=float(model.classical_errors[at]),
+            ideal_se=None if ideal is None else float(fit.errors(ideal)[at]),
         )
     return Regression(
         coefficients=coefficients,
-        r_squared=Estimate(**estimate(p, None)),
-        residual_sd=sqrt(variance),
-        n=n,
+        r_squared=Estimate(**_described(RSquared(model, len(names), level))),
+        residual_sd=sqrt(model.variance),
+        n=sample.n,
         missing=sample.missing,
         level=level,
         scheme=scheme,
         seed=sample.seed,
-        resamples=count,
+        resamples=model.resamples,
         undefined=coefficients["intercept"].undefined,
-        block_length=plan.length if plan else None,
-        cautions=tuple(cautions),
+        block_length=model.block_length if model.block_length > 1 else None,
+        design=sample.design,
+        cautions=model.cautions,
         degree=degree,
         fit=fit,
         sample=sample,

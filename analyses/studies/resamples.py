@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Unpack
 
+import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference.resampling import first_resamples
+from ..inference.schemes import Scheme
 from ..options import QuantileMethod, Statistics
 from ..results import Floats, Named, Result, defined, internal
 from ..statistics.definition import Statistic, chosen, define
@@ -31,10 +35,25 @@ class Resamples(Result):
     max: float
     repeats_max: float
     expected_share: float
+    scheme: str
+    design: Design
     rows: tuple[Row, ...]
     seed: int
     definitions: tuple[Statistic, ...] = internal()
     sample: Sample = internal()
+
+
+def _chance_of_any(sample: Sample, scheme: Scheme, marked: NDArray[np.bool_]) -> float:
+    """The chance that a resample holds at least one of the marked rows."""
+    n = sample.n
+    if sample.cluster is not None:
+        holds = np.bincount(sample.cluster, marked) > 0
+        return float(1 - (1 - holds.mean()) ** holds.size)
+    length = scheme.length(sample) if scheme.name == "block" else 1
+    running = np.cumsum(np.concatenate([[0], marked, marked[:length]]))
+    # The chances that a whole block, and the short last one, miss them all.
+    whole, last = (np.mean(running[k : k + n] == running[:n]) for k in (length, n % length))
+    return float(1 - whole ** (n // length) * last)
 
 
 def resamples(
@@ -44,22 +63,24 @@ def resamples(
     statistics: Statistics = None,
     count: Annotated[int, Meta(ge=1, le=8, description="How many to show, from 1 to 8.")] = 3,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Resamples:
     """The sample beside a few resamples, and the chance that a resample repeats the maximum."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     sample.require(1, "Showing resamples")
-    if sample.strata is not None or sample.cluster is not None:
-        raise InputError("resamples shows the ordinary scheme alone, with no strata or cluster.")
+    if sample.strata is not None:
+        raise InputError("resamples cannot follow strata. Leave them out.")
     wanted = [define(f, sample, quantile_method) for f in chosen(statistic, statistics, "mean")]
-    plain = Sample(sample.columns, seed=sample.seed)
-    shown = [plain, *(Sample((x,)) for x in first_resamples(plain, count))]
-    n, (values, counts) = sample.n, sample.distinct
+    scheme = Scheme.suiting(sample)
+    shown = [sample, *(Sample((x,)) for x in first_resamples(sample, scheme, count))]
+    is_max, one_row = sample.x == sample.sorted[-1], np.arange(sample.n) == 0
     return Resamples(
-        n=n,
-        max=float(values[-1]),
-        repeats_max=float(1 - (1 - counts[-1] / n) ** n),
-        expected_share=1 - (1 - 1 / n) ** n,
+        n=sample.n,
+        max=float(sample.sorted[-1]),
+        repeats_max=_chance_of_any(sample, scheme, is_max),
+        expected_share=_chance_of_any(sample, scheme, one_row),
+        scheme=scheme.name,
+        design=sample.design,
         rows=tuple(
             Row(i, s.distinct[0].size, Named({w.name: defined(w.of(s)) for w in wanted}), s.sorted)
             for i, s in enumerate(shown)

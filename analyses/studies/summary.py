@@ -1,18 +1,22 @@
 """Sample statistics, and the classical intervals for the mean."""
 
 from dataclasses import dataclass
-from math import sqrt
+from math import isfinite, sqrt
 from typing import Annotated, Unpack
 
 from msgspec import Meta
 
-from ..data.inputs import About, Data, sample_of
+from ..data.designs import Design
+from ..data.inputs import Data, SampleOptions, sample_of
 from ..data.sample import Sample
 from ..inference.cautions import cautions
-from ..inference.classical import around
+from ..inference.classical import around, wilson
 from ..inference.intervals import t_value, z_value
+from ..inference.one_sample import Inference
+from ..inference.recommendation import NO_INTERVAL
 from ..options import QuantileMethod, Share, listed
 from ..results import Caution, Interval, Named, Result, defined, internal
+from ..smoothing.defaults import Smoothing
 from ..statistics.definition import define
 
 
@@ -27,7 +31,10 @@ class Level:
 
 @dataclass(frozen=True)
 class Summary(Result):
-    """`modes` lists every commonest value of discrete data; `mode` is the first of them."""
+    """`modes` lists the commonest values, and `mode` is the first; or, if `mode_is_peak`, it is the
+    peak of the density. `se` and the intervals allow for the `design`. If all the values are equal,
+    `other_values` bounds the share of the population that differs from them.
+    """
 
     n: int
     missing: int
@@ -41,6 +48,7 @@ class Summary(Result):
     median: float
     mode: float
     modes: tuple[float, ...]
+    mode_is_peak: bool
     min: float
     lower_quartile: float
     upper_quartile: float
@@ -53,6 +61,8 @@ class Summary(Result):
     z_interval: Interval
     t_interval: Interval
     levels: tuple[Level, ...]
+    other_values: Interval | None
+    design: Design
     cautions: tuple[Caution, ...]
     truth: Named[float]
     quantile_method: str
@@ -67,46 +77,55 @@ def summary(
         Meta(description="The confidence level, between 0 and 1, such as 0.95; or a list of them."),
     ] = 0.95,
     quantile_method: QuantileMethod = "linear",
-    **about: Unpack[About],
+    **options: Unpack[SampleOptions],
 ) -> Summary:
     """The centre, spread and shape of a sample, with z and t intervals for its mean."""
-    sample = sample_of(data, about)
+    sample = sample_of(data, options, columns=1)
     sample.require(1, "A summary")
     n = sample.n
 
     def of(statistic: str) -> float:
         return define(statistic, sample, quantile_method).of(sample)
 
-    mean, se = of("mean"), of("sd") / sqrt(n)
+    mean, found = of("mean"), cautions(sample)
+    se, freedom = of("sd") / sqrt(n), n - 1.0
+    if not sample.design.independent and not sample.constant:
+        variance = Inference(sample, define("mean", sample)).linearised.variance
+        se, freedom = sqrt(variance.value), variance.freedom
+    no_level = next((NO_INTERVAL[c.code] for c in found if c.code in ("trend", "wandering")), None)
     levels = []
     for each in listed(level):
-        z, t = z_value(each), t_value(each, n - 1)
-        levels.append(
-            Level(each, z, defined(t), around("z", mean, z * se), around("t", mean, t * se))
+        z, t = z_value(each), t_value(each, freedom)
+        z_interval, t_interval = (
+            Interval(name, reason=no_level) if no_level else around(name, mean, multiple * se)
+            for name, multiple in (("z", z), ("t", t))
         )
+        levels.append(Level(each, z, defined(t), z_interval, t_interval))
     values, counts = sample.distinct
-    modes = values[counts == counts.max()].tolist() if sample.discrete else [of("mode")]
+    by_count = Smoothing.of(sample).mode_by_count
+    modes = values[counts == counts.max()].tolist() if by_count else [of("mode")]
     truth = Named[float]()
-    for name in ("mean", "variance", "sd", "median", "skewness", "kurtosis"):
-        if (
-            sample.population
-            and (value := defined(define(name, sample).population_value(sample.population, n)))
-            is not None
-        ):
-            truth[name] = value
+    if sample.population:
+        for name in ("mean", "variance", "sd", "median", "skewness", "kurtosis"):
+            if isfinite(value := define(name, sample).population_value(sample.population, n)):
+                truth[name] = value
+    other_values = None
+    if sample.constant and n > 1:
+        other_values = wilson(0, sample.design.effective_size(sample.x), levels[0].level)
     return Summary(
         n=n,
         missing=sample.missing,
         distinct=values.size,
         discrete=sample.discrete,
         mean=mean,
-        se=defined(se),
+        se=None if no_level else defined(se),
         variance=defined(of("variance")),
         plugin_variance=of("plugin_variance"),
         sd=defined(of("sd")),
         median=of("median"),
         mode=modes[0],
         modes=tuple(modes),
+        mode_is_peak=not by_count,
         min=of("min"),
         lower_quartile=of("quantile(0.25)"),
         upper_quartile=of("quantile(0.75)"),
@@ -115,11 +134,13 @@ def summary(
         iqr=of("iqr"),
         skewness=defined(of("skewness")),
         kurtosis=defined(of("kurtosis")),
-        reason="the values do not vary" if sample.constant else None,
+        reason="the values do not vary" if sample.constant else no_level,
         z_interval=levels[0].z_interval,
         t_interval=levels[0].t_interval,
         levels=tuple(levels),
-        cautions=cautions(sample),
+        other_values=other_values,
+        design=sample.design,
+        cautions=found,
         truth=truth,
         quantile_method=quantile_method,
         sample=sample,

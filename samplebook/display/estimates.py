@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from samplebook.analyses.inference.estimate import Estimate
 from samplebook.analyses.results import Floats, Interval
-from samplebook.analyses.studies.bootstrap import Estimate
 from samplebook.display import marks
 from samplebook.display.canvas import ACCENT, GREY, WARM
 from samplebook.display.look import Look
@@ -24,7 +24,9 @@ def _name(key: str, interval: Interval) -> str:
 
 
 def intervals_of(estimate: Estimate) -> dict[str, Interval]:
-    return {**estimate.intervals, "recommended": estimate.recommended or NONE}
+    # The interval that allows for subjects or a series is the recommended one, so it is shown once.
+    others = {key: i for key, i in estimate.intervals.items() if key not in ("block", "cluster")}
+    return {**others, "recommended": estimate.recommended or NONE}
 
 
 def _single(estimate: Estimate, look: Look) -> Table:
@@ -46,7 +48,8 @@ def interval_table(estimates: Mapping[str, Estimate], look: Look) -> Table:
     """A row for each method. Several estimates take a column each, or a row each if many."""
     if len(estimates) == 1:
         return _single(next(iter(estimates.values())), look)
-    keys = list({key: None for estimate in estimates.values() for key in estimate.intervals})
+    keys = list({key: None for estimate in estimates.values() for key in intervals_of(estimate)})
+    keys.remove("recommended")
     if len(estimates) > 4:
         keys = [key for key in keys if key in ("percentile", "bca", "classical")] or keys[:3]
     keys.append("recommended")
@@ -74,7 +77,7 @@ def gaps(estimates: Mapping[str, Estimate]) -> list[tuple[str, list[str], str]]:
     found: dict[tuple[str, str], list[str]] = {}
     for name, estimate in estimates.items():
         for key, interval in estimate.intervals.items():
-            if interval.reason:
+            if interval.reason and key in intervals_of(estimate):
                 found.setdefault((name, interval.reason), []).append(title_of(key))
     return [(name, methods, reason) for (name, reason), methods in found.items()]
 

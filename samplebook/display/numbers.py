@@ -52,7 +52,8 @@ def number(
         return Markdown(ABSENT)
     if isinstance(value, int):
         return Markdown(f"{value:,}".replace("-", "−"))
-    value = float(value)
+    # A value that is this small beside its scale is what rounding left of zero.
+    value = 0.0 if unit and abs(value) < 1e-13 * unit else float(value)
     last = _last_place(value, error, unit, figures)
     size = max(abs(value), error or 0)
     scientific |= 0 < size < 1e-4 or (size >= 1e9 and last > 2)

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from textwrap import dedent
 from typing import Any
 
+from samplebook.analyses.data import serial
+from samplebook.analyses.data.designs import Subjects
 from samplebook.analyses.inference import classical, intervals, schemes
+from samplebook.analyses.inference.dependent import Linearised
+from samplebook.analyses.inference.estimate import Estimate
 from samplebook.analyses.inference.replicates import Replicates
 from samplebook.analyses.results import Result
 from samplebook.analyses.simulation import estimates
 from samplebook.analyses.simulation.batches import Batch
 from samplebook.analyses.statistics.definition import BuiltIn, Statistic
-from samplebook.analyses.studies.bootstrap import Estimate
 from samplebook.display.templates import environment
 from samplebook.documents.runs import Run
 from samplebook.documents.visibility import ALWAYS, if_shown
@@ -30,7 +33,8 @@ _BEHIND: dict[str, list[Any]] = {
     "bc": [intervals.corrected],
     "bca": [intervals.corrected, vars(Replicates)["acceleration"].func],
     "expanded": [intervals.stretched, intervals.expanded],
-    "block": [schemes.block_indices, intervals.stretched, intervals.expanded],
+    "block": [schemes.block_indices, serial.long_run_variance, Linearised.interval],
+    "cluster": [Subjects.variance, Linearised.interval],
     "order": [classical.equal_tail_ranks, classical.between_ranks],
     "wilson": [classical.wilson],
     "endpoint": [classical.endpoint],
@@ -54,7 +58,7 @@ def _arithmetic(result: Result) -> list[Callable[..., object]]:
     estimated = [one for one in each if isinstance(one, Estimate)]
     methods = [i.method for e in estimated for i in (*e.intervals.values(), e.recommended) if i]
     named = (_BEHIND.get(name) or [getattr(estimates, name, None)] for name in (*kinds, *methods))
-    return [*Study.of(result).presenter.CODE, *(f for found in named for f in found if f)]
+    return [*Study.of(result).section.CODE, *(f for found in named for f in found if f)]
 
 
 def code(runs: list[Run]) -> str:

@@ -42,6 +42,7 @@ class Expanded:
     finding: str
     samples: list[dict[str, str]]
     preamble: str
+    notices: tuple[str, ...]
 
 
 def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -> Expanded:
@@ -69,6 +70,7 @@ def expand(source: str, path: Path, params: Mapping[str, object], assets: str) -
         markdown=document.markdown(),
         files={name: content for s in sections.values() for name, content in s.files.items()},
         inputs=document.runs.inputs,
+        notices=tuple(notice for run in document.runs for notice in run.result.notices),
         title=title,
         finding=notes.first_finding(certain),
         samples=notes.samples(certain),

@@ -7,7 +7,7 @@ from typing import Any
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.display.look import Look
 from samplebook.studies.options import COLUMNS, options_of
-from samplebook.studies.register import ON_A_POPULATION, STUDIES, Study
+from samplebook.studies.register import STUDIES, Study
 from samplebook.studies.runner import IfPresent, file_options
 
 # Options that exclude each other. Giving one cancels the other if an earlier layer gave that.
@@ -50,7 +50,7 @@ class Parameters:
             if given.get("data") is not None:
                 # A layer that names a data file cancels an earlier layer's population, and the
                 # earlier column applies only if the new file has it.
-                if study.name not in ON_A_POPULATION and options.get("population") != "data":
+                if not study.on_a_population and options.get("population") != "data":
                     options.pop("population", None)
                 if isinstance(options.get("column"), str) and given["data"] != options.get("data"):
                     options["column"] = IfPresent(options["column"])

@@ -86,7 +86,7 @@ class Drafter:
 
         for wanted in columns:
             try:
-                request = self._export(table, source, table.numbers(wanted).name, others)
+                request = self._export(table, source, table.numbers(wanted).name, params)
             except InputError as error:
                 self._note_error(label, error)
                 continue
@@ -101,10 +101,10 @@ class Drafter:
             self._drafts.append(Draft(request, fields, params))
 
     def _export(
-        self, table: reading.Table, source: str, column: str, others: Sequence[str]
+        self, table: reading.Table, source: str, column: str, params: Mapping[str, object]
     ) -> naming.Request:
         path = self.temporary / f"{len(self._drafts)}.csv"
-        reading.export(table, [column, *others], path)
+        reading.export(table, [column, *chain(*_named_columns(params).values())], path, params)
         stem = "data" if source == "-" else Path(source).stem
         return naming.Request(
             preferred=naming.slug(f"{stem} {column}" if len(table.names) > 1 else stem),

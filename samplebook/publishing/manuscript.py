@@ -24,6 +24,7 @@ class Manuscript:
     """For a report that has a PDF alone. Any other card is read from the rendered page."""
     files: dict[str, bytes] = field(default_factory=dict)
     inputs: tuple[Path, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 def finish(
@@ -35,20 +36,21 @@ def finish(
     card = Card(title=title or path.stem, order=str(fields.get("order", "")))
     files: dict[str, bytes] = {}
     inputs: tuple[Path, ...] = ()
+    notices: tuple[str, ...] = ()
     header, body = header_for_quarto(source, path, params, hand_in=hand_in), split(source)[1]
     if has_studies(source):
         from samplebook.documents.document import expand
 
         result = expand(source, path, params, quote(assets))
         body = f"\n{result.preamble}\n\n{split(result.markdown)[1]}"
-        files, inputs = result.files, result.inputs
+        files, inputs, notices = result.files, result.inputs, result.notices
         card.title = title or result.title or path.stem
         card.finding, card.samples = result.finding, result.samples
     scripts = [font.stem for font in fonts.covering(header + body + card.title)]
     changes: dict[str, object] = {"other-scripts": scripts or None}
     if not title:
         changes["title"] = str(escape(card.title))
-    return Manuscript(frontmatter.edit(header + body, changes), card, files, inputs)
+    return Manuscript(frontmatter.edit(header + body, changes), card, files, inputs, notices)
 
 
 def header_for_quarto(

@@ -127,6 +127,7 @@ def _wait(lanes: list[_Lane], jobs: list[_Job], outcome: Outcome) -> None:
         if job.document.name not in outcome.errors:
             read = {path for stage in job.lane.values() for path in kernel.files_read(stage.folder)}
             outcome.bundles[job.document.name] = _collect(job)
+            outcome.warnings += job.manuscript.notices
             outcome.inputs[job.document.name] = (*job.manuscript.inputs, *sorted(read))
 
 

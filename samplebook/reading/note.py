@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
 import msgspec
 import yaml
@@ -14,8 +15,23 @@ from samplebook.reading.options import OPTIONS
 @dataclass(frozen=True)
 class ColumnOrigin:
     account: tuple[str, ...] = ()
-    sorted_by_other: bool = False
     levels: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StoredDesign:
+    """What the source's rows were found to be.
+
+    The exported columns of subjects and sites keep their names, `column` and `within`. That of
+    `times` holds the time since the first row, in this `unit`.
+    """
+
+    kind: Literal["independent", "subjects", "series"]
+    column: str | None = None
+    within: str | None = None
+    times: str | None = None
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,8 +42,9 @@ class Origin:
     file: str
     fingerprint: str
     account: tuple[str, ...]
-    in_time_order: bool
     columns: dict[str, ColumnOrigin]
+    design: StoredDesign | None = None
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,14 @@ class Note:
     units: str | dict[str, str] = ""
     options: dict[str, str | list[str]] = field(default_factory=dict)
     origin: Origin | None = None
+
+
+def _migrate(origin: Any) -> None:
+    """Format 1 had no design. It marked the columns whose rows were sorted by another column."""
+    if isinstance(origin, dict) and isinstance(columns := origin.get("columns"), dict):
+        first = next(iter(columns.values()), None)
+        if isinstance(first, dict) and first.get("sorted_by_other") == "true":
+            origin.setdefault("design", {"kind": "independent"})
 
 
 def read_note(path: Path) -> Note:
@@ -54,6 +79,7 @@ def read_note(path: Path) -> Note:
         for key in entries:
             if key not in (*keys, "origin"):
                 raise unknown("key", key, keys)
+        _migrate(entries.get("origin"))
         options = {name: entries.pop(name) for name in OPTIONS if name in entries}
         return msgspec.convert({**entries, "options": options}, Note, strict=False)
     except yaml.MarkedYAMLError as error:

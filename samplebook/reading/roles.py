@@ -1,7 +1,6 @@
 """Tells times, row numbers and identifiers from measurements, and finds what orders the rows."""
 
 import re
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -20,15 +19,6 @@ _COUNTER = re.compile(r"index|obs|observation|subject|participant|patient|case|r
 _YEAR = re.compile(rf"{_QUALIFIED}(year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|год|年)")
 _CALENDAR = re.compile(rf"{_QUALIFIED}(date|datum|fecha|datetime|timestamp|yyyymm(dd)?)|date .*")
 _PERIOD = {"month": 12, "mm": 12, "mo": 12, "quarter": 4, "day": 31, "dd": 31}
-_CLOCK = re.compile(r"t|(time|zeit)( .{1,4})?|period|month|quarter|week|day|hour")
-_DATES = (
-    *(
-        s.join(order)
-        for order in (("%Y", "%m", "%d"), ("%d", "%m", "%Y"), ("%m", "%d", "%Y"))
-        for s in "-/."
-    ),
-    *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
-)
 
 
 def _words(name: str) -> str:
@@ -94,38 +84,3 @@ class Role:
         if self.numeric and self.cells.dtype == pl.String:
             return pl.Series(loose_numbers(self.cells), nan_to_null=True)
         return self.cells
-
-    def is_time(self) -> bool:
-        return self.is_calendar() or bool(_CLOCK.fullmatch(self.words))
-
-    @cached_property
-    def runs_in_time(self) -> bool:
-        if not self.is_time():
-            return False
-        if self.numeric:
-            return self._is_rising()
-        text = self.cells.cast(pl.String).str.strip_chars().drop_nulls()
-        # A time of day is set aside, and a month without a day gets the first.
-        days = text.str.replace(r"[T ]\d\d?:.*", "").str.replace(r"^(\p{L}+)[- ](\d+)$", "1 $1 $2")
-        for form in _DATES:
-            if days.head(20).str.to_date(form, strict=False).count():
-                dates = days.str.to_date(form, strict=False)
-                if dates.count() > 0.9 * len(dates) and _monotone(dates):
-                    return True
-        return self.dated and _monotone(text)
-
-    @cached_property
-    def orders_rows(self) -> bool:
-        """Whether the rows are sorted or grouped by this column, other than as a running count."""
-        if self.is_time() or not self.sample:
-            return False
-        start = self.cells.drop_nulls().head(1000)
-        if start.rle().len() > start.n_unique():
-            return False
-        cells = self._comparable().drop_nulls()
-        runs = int((cells != cells.shift()).sum()) + 1
-        if _monotone(cells):
-            numbered = self.numeric and (self._steps() or not self.is_measurement())
-            coded = not self.numeric and all(re.search(r"\d", cell) for cell in self.sample)
-            return runs < len(cells) or not (numbered or coded)
-        return bool(1 < runs <= len(cells) / 2 and runs == cells.n_unique())

@@ -79,7 +79,7 @@ class Table:
     @property
     def notices(self) -> tuple[str, ...]:
         """What the reader of a report must be told about the rows, such as that some are hidden."""
-        return self.sheet.notices
+        return (self.origin or self.sheet).notices
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -98,8 +98,10 @@ class Table:
         noted = self.note.units
         if not isinstance(noted, str):
             noted = next((noted[key] for key in noted if matching(key, self.names) == [name]), "")
-        account = (self._origin(name) or found).account
-        return replace(found, units=noted or found.units, account=account)
+        told = self._origin(name) or found
+        return replace(
+            found, units=noted or found.units, account=told.account, notices=told.notices
+        )
 
     def labels(self, column: str | int) -> Labels:
         """Any column as categories."""
@@ -131,20 +133,6 @@ class Table:
 
     def numeric_columns(self) -> list[str]:
         return [name for name, role in self._roles.items() if role.numeric]
-
-    def in_time_order(self) -> bool:
-        """Whether a column of dates, times or years runs in order, forwards or backwards."""
-        if self.origin:
-            return self.origin.in_time_order
-        return len(self.names) > 1 and any(role.runs_in_time for role in self._roles.values())
-
-    def sorted_by_other(self, column: str | int) -> bool:
-        """Whether the rows are sorted or grouped by another column, and not by time."""
-        name = self.name(column)
-        if origin := self._origin(name):
-            return origin.sorted_by_other
-        others = (role for other, role in self._roles.items() if other != name)
-        return any(role.orders_rows for role in others) and not self.in_time_order()
 
     @cached_property
     def _roles(self) -> dict[str, Role]:

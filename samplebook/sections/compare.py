@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from samplebook.analyses.inference.permutation import permutation_test
+from samplebook.analyses.inference.permutation import PermutationTest
+from samplebook.analyses.results import defined
 from samplebook.analyses.smoothing.bins import bulk
 from samplebook.analyses.studies.compare import Compare
 from samplebook.display import estimates, marks
@@ -14,7 +15,7 @@ from samplebook.display.names import capital
 from samplebook.display.tables import Table, numbers, words
 from samplebook.display.templates import Parts
 
-CODE = (permutation_test,)
+CODE = (PermutationTest,)
 
 
 def _table(r: Compare, look: Look) -> Table:
@@ -30,20 +31,20 @@ def _table(r: Compare, look: Look) -> Table:
 
 
 def _figure(r: Compare, canvas: Canvas) -> None:
-    left, *rest = canvas.panels(1 + (r.p_value is not None), height=1.8)
+    left, *rest = canvas.panels(2 if r.permuted else 1, height=1.8)
     spans = np.array([bulk(group.sample.sorted)[[0, -1]] for group in r.groups])
     limits = marks.limits_or(canvas.look, marks.padded(spans.min(), spans.max()))
     for index, group in enumerate(r.groups):
         marks.ecdf_line(left, group.sample.sorted, limits, label=group.name, **series(2 * index))
-    left.set(
-        xlabel=marks.variable(r.sample) if r.sample.by else "Value", ylabel="Share at or below"
-    )
-    for axes in rest:
-        edges, _ = marks.histogram(axes, np.sort(r.differences), canvas.look, simulated=True)
-        marks.mark(axes, r.estimate, "Observed difference", color=WARM, linewidth=1.5)
-        reach = [edges[0], edges[-1], r.estimate or 0]
+    left.set(xlabel=marks.variable(r.sample) if r.by else "Value", ylabel="Share at or below")
+    if r.permuted and (shuffled := marks.finite(r.permuted.values)).size:
+        [axes], observed = rest, defined(r.permuted.observed)
+        edges, _ = marks.histogram(axes, shuffled, canvas.look, simulated=True)
+        marks.mark(axes, observed, "Observed", color=WARM, linewidth=1.5)
+        reach = [edges[0], edges[-1], observed or 0]
         axes.set(xlim=marks.padded(min(reach), max(reach)), yticks=[], ylabel="Density")
-        axes.set_xlabel("Difference with labels shuffled")
+        studentized = r.test == "studentized" and not r.paired
+        axes.set_xlabel("Shuffled difference" + (" ÷ its standard error" if studentized else ""))
 
 
 def present(r: Compare, look: Look) -> Parts:

@@ -33,7 +33,7 @@ def _table(r: Ecdf, look: Look) -> Table:
         return Table(first, *shown, shares("Average", np.mean(each, axis=0)))
     cdf = r.sample.empirical.cdf(x)
     bands: dict[str, Floats | float] = {
-        "Normal": normal_half_width(cdf, r.n, r.level),
+        "Normal": normal_half_width(cdf, r.effective_n, r.level),
         "DKW": r.dkw_half_width,
     }
     return Table(
@@ -65,7 +65,7 @@ def _figure(r: Ecdf, canvas: Canvas) -> None:
         x, cdf = marks.steps(r.sample.sorted, limits)
         marks.ecdf_line(axes, r.sample.sorted, limits, label="ECDF")
         for half, colour, name, layer in (
-            (normal_half_width(cdf, r.n, r.level), MID, "Pointwise normal band", 1),
+            (normal_half_width(cdf, r.effective_n, r.level), MID, "Pointwise normal band", 1),
             (r.dkw_half_width, PALE, "DKW band", 0),
         ):
             low, high = np.clip([cdf - half, cdf + half], 0, 1)
@@ -75,7 +75,7 @@ def _figure(r: Ecdf, canvas: Canvas) -> None:
         marks.crosses(axes, r.sample.sorted, limits, "Data")
     if r.sample.population:
         marks.true_cdf(axes, r.sample.population, limits)
-    named = not r.curves or r.sample.by
+    named = not r.curves or r.by
     axes.set(xlabel=marks.variable(r.sample) if named else "Value", ylabel="Share at or below")
 
 

@@ -16,10 +16,6 @@ from samplebook.display.templates import Parts
 CODE = (classical.rank_coverage, classical.equal_tail_ranks)
 
 
-def _related(r: Quantile) -> bool:
-    return any(caution.code in ("dependence", "clustered") for caution in r.cautions)
-
-
 def _table(r: Quantile, look: Look) -> Table:
     rows = sorted(r.rows, key=lambda row: row.p)
     column = partial(numbers, figures=6, unit=r.sample.spread, digits=look.digits)
@@ -32,7 +28,7 @@ def _table(r: Quantile, look: Look) -> Table:
         column("Lower", (row.low for row in rows)),
         column("Upper", (row.high for row in rows)),
         numbers("Coverage", (row.coverage for row in rows), digits=look.digits or 4),
-        spans("Recommended", allowing, look.digits) if _related(r) else None,
+        spans("Recommended", allowing, look.digits) if not r.design.independent else None,
     )
 
 
@@ -41,7 +37,7 @@ def _figure(r: Quantile, canvas: Canvas) -> None:
     low, high = marks.limits_or(canvas.look, marks.window(r.sample.sorted))
     marks.ecdf_line(axes, r.sample.sorted, (low, high), color=MID, label="ECDF")
     for row in r.rows:
-        found = row.recommended if _related(r) else row
+        found = row if r.design.independent else row.recommended
         if found and (found.low, found.high) != (None, None):
             x = [
                 low if found.low is None else found.low,
@@ -57,7 +53,7 @@ def present(r: Quantile, look: Look) -> Parts:
         {"main": _table(r, look)},
         {"main": partial(_figure, r)},
         {
-            "related": _related(r),
+            "related": not r.design.independent,
             "between": Interval("order", r.low, r.high),
             "tied": r.sample.distinct[0].size < r.n,
         },

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from samplebook.analyses.simulation import batches, estimates
-from samplebook.analyses.smoothing.defaults import Smoothing
 from samplebook.analyses.studies.summary import Summary
 from samplebook.display import marks
 from samplebook.display.canvas import ACCENT, INK, PALE, WARM, Canvas
@@ -23,7 +22,7 @@ CODE = (batches.Batch.mean, batches.Batch.central, estimates.plugin_variance, es
 def _statistics(r: Summary, look: Look) -> Table:
     places = {
         "Mean": r.mean,
-        "Mode": r.mode,
+        "Peak of the density" if r.mode_is_peak else "Mode": r.mode,
         "Minimum": r.min,
         "Lower quartile": r.lower_quartile,
         "Median": r.median,
@@ -103,6 +102,5 @@ def present(r: Summary, look: Look) -> Parts:
         {"main": partial(_figure, r)},
         {
             "remote": marks.remote(r.sample.sorted, look),
-            "commonest": Smoothing.of(r.sample).point_mass,
         },
     )

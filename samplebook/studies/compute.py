@@ -4,13 +4,18 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from samplebook.analyses.results import Result
 from samplebook.studies.register import STUDIES, Study, as_data
 from samplebook.studies.runner import Runner
 
 
-def compute(study: str, data: str | None, params: Mapping[str, object]) -> str:
-    """One study's results as strict JSON."""
-    result = Runner(Path()).run(Study(study), {**({"data": data} if data else {}), **params})
+def compute(study: str, data: str | None, params: Mapping[str, object]) -> Result:
+    """Runs one study on a file in the current folder, or on none."""
+    return Runner(Path()).run(Study(study), {**({"data": data} if data else {}), **params})
+
+
+def as_json(result: Result) -> str:
+    """Strict JSON, with null for anything undefined."""
     return json.dumps(as_data(result), allow_nan=False, ensure_ascii=False, indent=2)
 
 

@@ -14,7 +14,7 @@ from samplebook.analyses.errors import InputError, unknown
 # YAML 1.1 reads 1e-3 as text.
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
 # Options whose values are names, kept as typed: 007 is not 7, and no is not false.
-COLUMNS = ("by", "weights", "strata", "cluster", "x", "y")
+COLUMNS = ("by", "weights", "strata", "cluster", "time", "x", "y")
 TEXTS = {"data", "sheet", "success", "title", "label", "name", "units", "xlabel", "ylabel"}
 NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing"}
 
@@ -24,12 +24,13 @@ class Option:
     name: str
     annotation: Any
     description: str
-    is_column: bool
+    column: str | None
+    """`numbers` or `labels`, if it gives a column of that kind."""
     required: bool
     default: Any
 
     def checked(self, value: Any) -> Any:
-        if self.is_column:
+        if self.column:
             return value
         plain = _plain(value, self.name in NAMES)
         try:
@@ -60,7 +61,9 @@ def _option(name: str, annotation: Any, default: Any) -> Option:
     assert get_origin(annotation) is Annotated, f"The option {name} has no description."
     meta = annotation.__metadata__[-1]
     required = default is inspect.Parameter.empty
-    return Option(name, annotation, meta.description, bool(meta.extra), required, default)
+    return Option(
+        name, annotation, meta.description, (meta.extra or {}).get("column"), required, default
+    )
 
 
 @cache

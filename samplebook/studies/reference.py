@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_type_hints
 
-from samplebook.analyses.data.inputs import About
-from samplebook.analyses.inference.experiment import Setting
+from samplebook.analyses.data.inputs import SampleOptions
+from samplebook.analyses.inference.experiment import PopulationOptions
 from samplebook.analyses.statistics.builtin import BUILT_IN
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.templates import environment
 from samplebook.studies.options import Option, options_of
-from samplebook.studies.register import ON_A_POPULATION, ON_A_SAMPLE, Study, public_fields
+from samplebook.studies.register import STUDIES, Study, public_fields
 
 
 def _default(option: Option) -> str:
@@ -44,7 +44,11 @@ def _keys(result: Any, seen: set[Any], path: str = "") -> Iterator[str]:
     hints = get_type_hints(result)
     for field in fields(result):
         inner = _inside(hints[field.name]) if field.name in names else None
-        if inner and inner not in seen and inner.__name__ not in ("Interval", "Caution", "Summary"):
+        if (
+            inner
+            and inner not in seen
+            and inner.__name__ not in ("Interval", "Caution", "Summary", "Design")
+        ):
             yield from _keys(inner, seen, field.name)
 
 
@@ -55,15 +59,16 @@ def _entry(study: Study, shared: set[str]) -> str:
 
 
 def reference() -> str:
-    about, setting = {*About.__annotations__}, {*Setting.__annotations__}
+    about, setting = {*SampleOptions.__annotations__}, {*PopulationOptions.__annotations__}
+    studies = [Study(name) for name in STUDIES]
     parts = {
         "sample_options": _table({k: v for k, v in Study("summary").options.items() if k in about}),
         "population_options": _table(
             {k: v for k, v in Study("clt").options.items() if k in setting}
         ),
         "look_options": _table(options_of(Look)),
-        "on_a_sample": "\n\n".join(_entry(Study(name), about) for name in ON_A_SAMPLE),
-        "on_a_population": "\n\n".join(_entry(Study(name), setting) for name in ON_A_POPULATION),
+        "on_a_sample": "\n\n".join(_entry(s, about) for s in studies if s.on_a_sample),
+        "on_a_population": "\n\n".join(_entry(s, setting) for s in studies if s.on_a_population),
         **{
             f"statistics_of_{columns}": ", ".join(
                 f"`{name}({e.argument.name})`" if e.argument else f"`{name}`"

@@ -1,5 +1,6 @@
-"""The register of studies. Each is an analysis, a presenter and a template of the same name."""
+"""The register of studies. Each is an analysis, a section and a template of the same name."""
 
+import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
@@ -7,16 +8,12 @@ from math import isfinite
 from types import ModuleType
 from typing import Any
 
+from samplebook.analyses import studies
 from samplebook.analyses.errors import unknown
 from samplebook.analyses.results import Result
 from samplebook.studies.options import Option, options_of
 
-ON_A_SAMPLE = (
-    *("findings", "summary", "ecdf", "pmf", "mse", "bootstrap", "resamples"),
-    *("quantile", "density", "regression", "compare"),
-)
-ON_A_POPULATION = ("estimators", "coverage", "clt", "order", "ecdf-convergence", "kde-tradeoff")
-STUDIES = (*ON_A_SAMPLE, *ON_A_POPULATION)
+STUDIES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__))
 
 
 @dataclass(frozen=True)
@@ -37,12 +34,12 @@ class Study:
 
     @property
     def analysis(self) -> Callable[..., Result]:
-        module = import_module(f"samplebook.analyses.studies.{self.module}")
+        module = import_module(f"{studies.__name__}.{self.module}")
         function: Callable[..., Result] = getattr(module, self.module)
         return function
 
     @property
-    def presenter(self) -> ModuleType:
+    def section(self) -> ModuleType:
         """It has `present(result, look)`, and in `CODE` the functions for a code appendix."""
         return import_module(f"samplebook.sections.{self.module}")
 
@@ -51,8 +48,17 @@ class Study:
         return options_of(self.analysis)
 
     @property
+    def on_a_population(self) -> bool:
+        """Whether it simulates samples from a known population, which it therefore requires."""
+        return "population" in self.options and self.options["population"].required
+
+    @property
+    def on_a_sample(self) -> bool:
+        return "population" in self.options and not self.on_a_population
+
+    @property
     def purpose(self) -> str:
-        return str(self.analysis.__doc__)
+        return str(self.analysis.__doc__).partition("\n")[0]
 
 
 def public_fields(result: Any) -> Iterator[str]:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from samplebook.analyses.options import listed
 from samplebook.analyses.results import Caution, Result
 from samplebook.display.look import Look
-from samplebook.display.markup import attribute, plain
+from samplebook.display.markup import attribute, escape, plain
 from samplebook.display.tables import FOLD_ABOVE
 from samplebook.display.templates import Parts, environment
 from samplebook.studies.register import Study
@@ -38,7 +38,7 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
     A caution is explained once, and then added to `told`; later sections only recall it.
     """
     study = Study.of(result)
-    parts: Parts = study.presenter.present(result, look)
+    parts: Parts = study.section.present(result, look)
     out, shown = Section(), listed(look.show)
 
     def name_of(part: str) -> str:
@@ -80,6 +80,7 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
         "table": table,
         "figure": figure,
         "first_time": first_time,
+        "first_design": lambda d: first_time(Caution(f"{d.kind} {d.column}", d.units)),
         **parts.facts,
     }
     values["left"], values["right"] = (
@@ -91,7 +92,9 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
     out.finding = plain(finding)
     blocks = []
     if "prose" in shown:
-        opening = f"{finding} {render('prose')}"
+        notices = [Caution(notice, 0) for notice in result.notices]
+        new = [escape(notice.code) for notice in notices if first_time(notice)]
+        opening = "\n".join([f"{finding} {render('prose')}", *new])
         blocks.append(f"::: {{.findings}}\n{opening}\n:::" if study.name == "findings" else opening)
     if shown != ["none"] and shown and (caution := render("caution")):
         blocks.append(f"::: {{.caution}}\n{caution}\n:::")

@@ -51,7 +51,7 @@ def test_all_resamples_of_five_values():
             {"statistic": "correlation"},
             0.776374,
             0.1335,
-            {"percentile": (0.460, 0.962), "bca": (0.336, 0.942)},
+            {"percentile": (0.460, 0.962), "bca": (0.332, 0.942)},
         ),
         (
             "spatial",
@@ -59,7 +59,7 @@ def test_all_resamples_of_five_values():
             {"statistic": "plugin_variance", "level": 0.9},
             171.5340,
             41.8,
-            {"percentile": (97.7, 235.5), "bca": (115.8, 261.8)},
+            {"percentile": (97.7, 235.5), "bca": (115.5, 261.0)},
         ),
         (
             "city",
@@ -67,7 +67,7 @@ def test_all_resamples_of_five_values():
             {"statistic": "ratio"},
             1.520313,
             0.222,
-            {"percentile": (1.250, 2.110), "bca": (1.241, 2.068)},
+            {"percentile": (1.250, 2.110), "bca": (1.247, 2.092)},
         ),
         (
             "faithful",

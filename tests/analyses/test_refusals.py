@@ -40,7 +40,15 @@ CAUCHY = {"population": "cauchy(0)", "n": 5}
         (sb.bootstrap, {"data": [-1, 2], "scheme": "parametric", "family": "lognormal"}, "family"),
         (sb.bootstrap, {"data": X, "statistic": "sd", "statistics": ["mean"]}, "not both"),
         (sb.compare, {"data": X, "by": list("aabbb"), "strata": list("xyxyx")}, "strata"),
-        (sb.compare, {"data": X, "by": list("aabbb"), "cluster": list("xyxyx")}, "both groups"),
+        (sb.compare, {"data": X, "by": list("aabbb"), "paired": True}, "cluster: COLUMN"),
+        (sb.summary, {"data": X, "cluster": X, "independent": True}, "only one of"),
+        (sb.summary, {"data": X, "time": list("abcde")}, "no clock"),
+        (
+            sb.summary,
+            {"data": X, "time": [f"0{k}/0{k + 1}/2030" for k in (1, 3, 2, 5, 4)]},
+            "day first",
+        ),
+        (sb.bootstrap, {"data": X, "scheme": "parametric", "family": "zipf"}, "For counts"),
         (sb.estimators, {"population": "uniform", "n": 5, "statistic": "mode"}, "no single one"),
         (sb.quantile, {"data": X, "ranks": [4, 2]}, "rising"),
         (sb.density, {"data": X, "bounds": [2, 30]}, "beyond the bounds"),
@@ -77,6 +85,11 @@ def test_limits_are_refused_under_a_cap_on_memory_and_time():
         "estimators(population='normal', n=10**7, trials=10**7)",
         "coverage(population='normal', n=10**4, trials=10**6, intervals='t')",
         "kde_tradeoff(population='normal', n=9, grid=[0, 1, 1e-12])",
+        "ecdf(range(10**5), by=[k // 2 for k in range(10**5)])",
+        "compare(range(10**5), by=[k // 2 for k in range(10**5)])",
+        "order(population='zipf(1.5)', n=5)",
+        "order(population='poisson(1e12)', n=5)",
+        "clt(population='normal', n=50_000_000, trials=10)",
         "ecdf_convergence(population='normal', n=10, m=10**7)",
     ]
     script = f"""

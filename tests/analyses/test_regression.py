@@ -76,14 +76,20 @@ def test_refits_and_deletions_match_least_squares():
 def test_mouse(example):
     mouse = example("mouse")
     r = sb.compare(mouse.days, by=mouse.group)
-    assert (r.estimate, r.p_value, r.exact) == approx((30.63492, 0.278147, True), abs=1e-5)
+    assert (r.estimate, r.p_value, r.exact) == approx((30.63492, 0.306818, True), abs=1e-5)
+    assert r.classical.p_value == approx(0.315372, abs=1e-6)
+    plain = {"by": mouse.group, "studentize": False}
+    assert sb.compare(mouse.days, **plain).p_value == approx(0.278147, abs=1e-6)
+    assert sb.compare(mouse.days, alternative="greater", **plain).p_value == approx(
+        0.140559, abs=1e-6
+    )
     assert r.se == approx(26.8989, abs=4 * r.se_error)
     assert r.ideal_se == approx(26.8989, abs=5e-5)
     greater = sb.compare(mouse.days, by=mouse.group, alternative="greater")
     turned = sb.compare(
         mouse.days, by=mouse.group, groups=["control", "treatment"], alternative="less"
     )
-    assert greater.p_value == turned.p_value == approx(0.140559, abs=1e-6)
+    assert greater.p_value == turned.p_value == approx(0.144318, abs=1e-6)
     assert turned.estimate == -r.estimate
 
 
@@ -99,7 +105,9 @@ def test_p_values_match_scipy(paired, name, function, n):
         alternative="greater",
         rng=1,
     )
-    ours = sb.compare([a, b], paired=paired, statistic=name, alternative="greater")
+    ours = sb.compare(
+        [a, b], paired=paired, statistic=name, alternative="greater", studentize=False
+    )
     assert ours.p_value == approx(theirs.pvalue, abs=6 * ours.p_value_error + 1e-12)
 
 

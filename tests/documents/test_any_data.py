@@ -61,7 +61,7 @@ def test_the_standard_report_adapts(tmp_path, name):
         ("outlier", "without 1 outlying value", "chosen because it allows for skewness"),
         ("cauchy", "The median of the 3,000 values", "The mean of the 3,000 values"),
         ("cauchy", "very far from the rest", "is skewed"),
-        ("walk", "block interval", "chosen because it allows for skewness"),
+        ("walk", "no level", "chosen because it allows for skewness"),
         ("spike", "makes up 75%", "has two peaks"),
     ],
 )

@@ -171,42 +171,6 @@ def test_default_columns(opened):
     assert opened("id\n1\n2\n3\n").default_columns() == ["id"]
 
 
-@pytest.mark.parametrize(
-    ("file", "name", "by_other", "in_time"),
-    [
-        ("cars", "dist", True, False),
-        ("mouse", "days", True, False),
-        ("coal-gaps", "days", False, False),
-        ("faithful", "waiting", False, False),
-        ("seattle-weather", "temp_max", False, True),
-    ],
-)
-def test_order_of_examples(file, name, by_other, in_time):
-    table = read(EXAMPLES / f"{file}.csv")
-    assert (table.sorted_by_other(name), table.in_time_order()) == (by_other, in_time)
-
-
-@pytest.mark.parametrize(
-    ("name", "cells", "by_other", "in_time"),
-    [
-        ("n", "1 2 3 4", False, False),
-        ("year", "1990 1990 1995 2001", False, True),
-        ("when", "12/31/2020 12/30/2020 1/2/2020 12/31/2019", False, True),
-        ("when", "30.01.2020 31.01.2020 01.02.2020 02.02.2020", False, True),
-        ("when", "2020-01-03 2020-01-01 2020-01-04 2020-01-02", False, False),
-        ("dose", "1 1 2 5", True, False),
-    ],
-)
-def test_order(opened, name, cells, by_other, in_time):
-    rows = "".join(f"{cell},{x}\n" for cell, x in zip(cells.split(), [3, 1, 4, 2], strict=True))
-    table = opened(f"{name},x\n{rows}")
-    assert (table.sorted_by_other("x"), table.in_time_order()) == (by_other, in_time)
-
-
-def test_time_wins_over_grouping(opened):
-    assert not opened("year,g,x\n2001,a,3\n2002,a,1\n2003,b,4\n2004,b,2\n").sorted_by_other("x")
-
-
 def test_note(opened, tmp_path):
     text = "007\tb\n1,234\t5\n"
     note = "title: 1984\ncredit: Us\nunits: {007: kg}\ndecimal: comma\nheader: 1\n"

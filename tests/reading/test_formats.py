@@ -24,7 +24,6 @@ def test_workbook_with_titles_dates_errors_and_a_total(opened, xlsx):
     table = opened(xlsx({"One": [*top, *rows, [None, "Total", 1200.8]]}), name="mislabelled.csv")
     assert_array_equal(table.numbers("x").values, [1.23456789012345e-12, nan, 1200.5, 0.1 + 0.2])
     assert (table.names, table.numbers("x").units) == (("day", "x"), "mm")
-    assert table.in_time_order()
     assert "rows 6 to 9" in table.account[0]
 
 

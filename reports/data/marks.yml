@@ -1,0 +1,2 @@
+title: Five examination marks of 88 students
+credit: Mardia, Kent and Bibby (1979); R bootstrap (BSD 3-clause)
