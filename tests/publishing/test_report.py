@@ -56,7 +56,7 @@ def test_the_output_holds_only_what_was_analysed(batch, contents, pdf):
             assert secret.encode() not in content, (name, secret)
         assert b"0071234567" not in content or name.endswith((".qmd", ".pdf"))
     exported = (out / "source" / "reports" / "data" / "data-007.csv").read_text().splitlines()
-    assert exported[:4] == ['"007"', "0.5", "1.5", "4.5"]
+    assert exported[:2] == ['"007",elapsed', "0.5,0.0"]  # The dates became days since the first.
     assert "0071234567" in pdf(out / "reports" / "data-007.pdf").text
 
 
