@@ -23,21 +23,24 @@ _SPACE = re.compile(r"([\s,]|(```|//).*)*+")
 
 
 def read_parquet(source: Path | bytes) -> Sheet:
-    """The columns that hold one number, date or label to a row."""
     try:
         # polars fails on a time zone such as +05:30. Without Arrow's notes, it reads times as UTC.
         notes = binascii.a2b_base64(pl.read_parquet_metadata(source).get("ARROW:schema", ""))
         if re.search(rb"\x06\0\0\0[-+]\d\d:(?!00)\d\d", notes):
             data = source.read_bytes() if isinstance(source, Path) else source
             source = b"ARROW:ignore".join(data.rsplit(b"ARROW:schema", 1))
-        scan = pl.scan_parquet(source, glob=False)
-        types = scan.collect_schema()
-        limits.check_shape(scan.select(pl.len()).collect().item(), len(types))
-        columns = [_converted(pl.nth(index), dtype) for index, dtype in enumerate(types.dtypes())]
-        frame = scan.select(column for column in columns if column is not None).collect()
+        return typed_sheet(pl.scan_parquet(source, glob=False), "Parquet")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, binascii.Error):
         raise InputError("The Parquet file is damaged. Write it again, or as CSV.") from None
-    sheet = _named(frame.columns, frame.get_columns(), "Parquet", "row")
+
+
+def typed_sheet(scan: pl.LazyFrame, form: str) -> Sheet:
+    """The columns that hold one number, date or label to a row."""
+    types = scan.collect_schema()
+    limits.check_shape(scan.select(pl.len()).collect().item(), len(types))
+    columns = [_converted(pl.nth(index), dtype) for index, dtype in enumerate(types.dtypes())]
+    frame = scan.select(column for column in columns if column is not None).collect()
+    sheet = _named(frame.columns, frame.get_columns(), form, "row")
     return replace(sheet, units={name: "s" for name in types if types[name] == pl.Duration})
 
 

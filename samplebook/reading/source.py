@@ -8,7 +8,6 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import limits
@@ -16,21 +15,19 @@ from samplebook.reading.decoding import Content, decoded
 from samplebook.reading.grid import Sheet
 from samplebook.reading.note import Note, read_note
 from samplebook.reading.options import Options, checked
+from samplebook.reading.packages import R_SIGNATURE, READSTAT_FORMATS, read_r, read_with_readstat
 from samplebook.reading.records import read_json, read_parquet
 from samplebook.reading.table import Table
 from samplebook.reading.text import read_text
+from samplebook.reading.unpacking import read_stream, unpacked
 
 _MAPPED_BYTES = 10_000_000  # Larger files are mapped into memory, not copied.
 _EXPORT = "Export the table as CSV"
 # How each format that is not read starts, with its name and the way out.
 _REFUSED_FORMATS = {
-    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00": ("a Stata file", "Use 'export delimited'"),
-    rb"\$FL[23]": ("an SPSS file", _EXPORT),
-    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*": ("a SAS file", _EXPORT),
-    rb"RD[ABX][23]\n|X\n\x00\x00": ("an R data file", "Use write.csv"),
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": (
-        "compressed (gzip or the like, as R's .rds and .RData are too)",
-        "Unpack it, or export the table as CSV",
+    rb"\x1f\x8b|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": (
+        "a zstd, 7z, RAR or nested archive",
+        "Unpack it",
     ),
     rb"MATLAB \d": ("a MATLAB file", "Use writetable"),
     rb"\x89HDF|CDF[\x01\x02]": ("an HDF5 or NetCDF file", _EXPORT),
@@ -78,13 +75,13 @@ def read(source: Path | str, *, wanted: Sequence[str | int] = (), **given: objec
 
 def _content(path: Path | None) -> Content:
     if path is None:
-        return _read_stream(sys.stdin.buffer)
+        return read_stream(sys.stdin.buffer)
     size = path.stat().st_size
     limits.check(size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as stream:
         if size > _MAPPED_BYTES:
             return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        return _read_stream(stream)
+        return read_stream(stream)
 
 
 def _fingerprint(source: Path | Content) -> str:
@@ -92,21 +89,10 @@ def _fingerprint(source: Path | Content) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _read_stream(stream: BinaryIO) -> bytes:
-    """All of a stream, which may be endless."""
-    chunks = []
-    size = rows = 0
-    while chunk := stream.read(1 << 20):
-        chunks.append(chunk)
-        size += len(chunk)
-        rows += chunk.count(b"\n")
-        limits.check(size, limits.STREAM_BYTES, "bytes from a pipe")
-        limits.check(rows, limits.ROWS, "rows")
-    return b"".join(chunks)
-
-
 def _sheet(data: Content, path: Path | None, options: Options) -> Sheet:
     """`path`, if given, is a file of the same bytes, which polars reads without a copy."""
+    if (inside := unpacked(data)) is not data:
+        data, path = inside, None
     start = data[:1000]
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from samplebook.reading.workbook import read_workbook
@@ -114,6 +100,11 @@ def _sheet(data: Content, path: Path | None, options: Options) -> Sheet:
         return read_workbook(bytes(data), options)
     if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
         return read_parquet(path or bytes(data))
+    for signature, (form, function) in READSTAT_FORMATS.items():
+        if re.match(signature, start):
+            return read_with_readstat(bytes(data), form, function)
+    if re.match(R_SIGNATURE, start):
+        return read_r(bytes(data), options)
     for signature, (form, fix) in _REFUSED_FORMATS.items():
         if re.match(signature, start):
             raise InputError(f"The file is {form}, which samplebook does not read. {fix}.")

@@ -168,9 +168,11 @@ def test_parquet(opened):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"<stata_dta><header>", "Stata"),
-        (b"$FL2@(#) SPSS", "SPSS"),
-        (gzip.compress(b"x\n1\n"), "compressed"),
+        (b"<stata_dta><header>", "Stata file, but is damaged"),
+        (b"$FL2@(#) SPSS", "SPSS file, but is damaged"),
+        (gzip.compress(gzip.compress(b"x\n1\n")), "nested archive"),
+        (gzip.compress(b"x\n1\n")[:-9], "damaged"),
+        (b"RDX3\nX\nbroken", "R data file cannot be read"),
         (pickle.dumps([1]), "pickle"),
         (b"%PDF-1.7", "PDF"),
         (b"<!DOCTYPE html><html>", "web page"),

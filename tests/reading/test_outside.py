@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from samplebook.analyses.errors import InputError
 from samplebook.reading import read
 
 OUTSIDE = Path(__file__).parents[3] / "shared" / "data" / "outside"
@@ -19,10 +18,6 @@ WILD = json.loads(EXPECTED.read_text(encoding="utf-8")) if EXPECTED.exists() els
 @pytest.mark.parametrize("case", WILD, ids=lambda case: case["file"])
 def test_wild_file(case, named):
     path = OUTSIDE / "wild" / case["file"]
-    if path.suffix == ".dta":
-        with pytest.raises(InputError, match="Stata"):
-            read(path)
-        return
     for expected in [case, *case.get("also", [])]:
         table = read(path, wanted=[expected["column"]] * named)
         values = table.numbers(expected["column"]).values
