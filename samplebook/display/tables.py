@@ -15,7 +15,7 @@ _BLANK = {".": "\u2008", ",": "\u2008", "±": "\u2007\u2008"}
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """`cells` are what is printed; the CSV has `values` in full, then any `extra` columns."""
 
     header: str
@@ -36,16 +36,16 @@ def aligned(cells: Sequence[str]) -> list[str]:
     return [cell + _blank(longest[len(tail) :]) for cell, tail in zip(cells, tails, strict=True)]
 
 
-def words(header: str, values: Iterable[object], *, numeric: bool = False) -> Column:
+def words(header: str, values: Iterable[object], *, numeric: bool = False) -> TableColumn:
     cells: list[str] = [escape(value) for value in values]
-    return Column(header, cells, [plain(cell) for cell in cells], numeric=numeric)
+    return TableColumn(header, cells, [plain(cell) for cell in cells], numeric=numeric)
 
 
-def grouped(header: str, names: list[str]) -> Column:
+def grouped(header: str, names: list[str]) -> TableColumn:
     """Names that head runs of rows: each is printed once, and is on every row of the CSV."""
     whole = words(header, names)
     cells = [cell * (at == 0 or names[at - 1] != names[at]) for at, cell in enumerate(whole.cells)]
-    return Column(header, cells, whole.values, numeric=False)
+    return TableColumn(header, cells, whole.values, numeric=False)
 
 
 def numbers(
@@ -56,7 +56,7 @@ def numbers(
     resolution: float | Sequence[float | None] | None = None,
     unit: float | Sequence[float | None] | None = None,
     **style: Any,
-) -> Column:
+) -> TableColumn:
     """Each value by `number`, with its Monte Carlo error after it; "" leaves a cell empty.
 
     `resolution` rounds as an error would, but is not printed. It and `unit` may differ by row.
@@ -82,19 +82,21 @@ def numbers(
         longest = max(margins, key=len).replace("\xa0", ".")
         padded = zip(aligned(texts), margins, strict=True)
         cells = [text + margin + _blank(longest[len(margin) :]) for text, margin in padded]
-    return Column(header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {})
+    return TableColumn(
+        header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {}
+    )
 
 
 def spans(
     header: str, intervals: Iterable[Interval], digits: int | None, figures: int = 3
-) -> Column:
+) -> TableColumn:
     """Intervals as "low to high", with their ends in full in the CSV."""
     each = list(intervals)
     column = words(header, (span(interval, digits, figures) for interval in each), numeric=True)
     return replace(column, extra={"low": [i.low for i in each], "high": [i.high for i in each]})
 
 
-def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> Column:
+def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> TableColumn:
     """One field of each row, with the Monte Carlo error that stands beside it."""
     values, errors = ([getattr(row, name) for row in rows] for name in (key, f"{key}_error"))
     return numbers(header, values, errors, **style)
@@ -103,7 +105,7 @@ def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> Co
 class Table:
     """A column that is None or wholly absent is left out."""
 
-    def __init__(self, *columns: Column | None, bold: Iterable[int] = ()) -> None:
+    def __init__(self, *columns: TableColumn | None, bold: Iterable[int] = ()) -> None:
         self.columns = [c for c in columns if c and any(v not in (None, "") for v in c.values)]
         self.bold = set(bold)
 

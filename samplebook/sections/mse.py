@@ -15,7 +15,7 @@ from samplebook.display.canvas import ACCENT, GREY, INK, PALE, WARM, Canvas, ser
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.names import capital
-from samplebook.display.tables import Column, Table, grouped, numbers
+from samplebook.display.tables import Table, TableColumn, grouped, numbers
 from samplebook.display.templates import Parts
 
 CODE = (draws.indices, replicates.Simulated.mse, replicates.mean_error)
@@ -41,7 +41,7 @@ def _listed(r: Mse, look: Look) -> Table:
     lists = list(r.replicates.values())
     blocks = max(9 // (len(lists) + 1), 1)
     rows = ceil(len(lists[0]) / blocks)
-    columns: list[Column] = []
+    columns: list[TableColumn] = []
     for start in range(0, len(lists[0]), rows):
         numbered = range(start + 1, min(start + rows, len(lists[0])) + 1)
         blank = [""] * (rows - len(numbered))
