@@ -11,6 +11,7 @@ test: .venv/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/pytest
 
 # The tests again, on the lowest version that pyproject.toml allows of each direct dependency.
