@@ -79,6 +79,22 @@ ColumnNames: TypeAlias = Annotated[
         extra=NUMBERS,
     ),
 ]
+Where: TypeAlias = Annotated[
+    str,
+    Meta(
+        description='Only the rows that meet a condition, such as species == "Gentoo" and '
+        "year >= 2008.",
+        extra=VERBATIM,
+    ),
+]
+Derive: TypeAlias = Annotated[
+    dict[str, str],
+    Meta(description="New columns from formulas, such as {kg: mass_g / 1000}."),
+]
+Values: TypeAlias = Annotated[
+    list[float | str | None] | dict[str, list[float | str | None]],
+    Meta(description="The data, in place of a file: [10, 27, 31], or {a: [...], b: [...]}."),
+]
 By: TypeAlias = Annotated[Any, Meta(description="The column that names the groups.", extra=LABELS)]
 Weights: TypeAlias = Annotated[
     Any, Meta(description="The column that counts how often each row occurs.", extra=NUMBERS)

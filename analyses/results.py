@@ -73,5 +73,10 @@ class Result:
         """What the reader did to the data that changed this result, as sentences."""
         return tuple(getattr(getattr(self, "sample", None), "notices", ()))
 
+    @property
+    def scope(self) -> tuple[str, ...]:
+        """Sentences that say which rows were chosen, if not all were."""
+        return tuple(getattr(getattr(self, "sample", None), "scope", ()))
+
     def _repr_markdown_(self) -> str | None:
         return self.write_section(self) if self.write_section else None

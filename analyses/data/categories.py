@@ -6,12 +6,67 @@ from dataclasses import replace
 import numpy as np
 
 from .columns import Column
+from .dates import MONTHS
 
 _AFFIRMATIVE = re.compile(
     r"y|yes|t|true|1|success|pass(ed)?|positive|present|correct|admitted|accepted|approved|"
     r"heads?|w[io]n|hit|agree|ja|oui|s[ií]"
 )
 _NEGATION = re.compile(r"(no[tn]?[ -]|non|un|in|dis|did not )(.+)")
+
+
+# Scales whose labels have an order of their own. A column may use any of a scale's labels.
+_SCALES = [
+    scale.split(", ")
+    for scale in (
+        "strongly disagree, disagree, somewhat disagree, slightly disagree, neither agree nor "
+        "disagree, neither, neutral, undecided, slightly agree, somewhat agree, agree, "
+        "strongly agree",
+        "very dissatisfied, very unsatisfied, dissatisfied, unsatisfied, somewhat dissatisfied, "
+        "neutral, somewhat satisfied, satisfied, very satisfied",
+        "very unlikely, unlikely, neutral, likely, very likely",
+        "never, rarely, seldom, occasionally, sometimes, often, usually, very often, always",
+        "not at all, slightly, a little, somewhat, moderately, very, extremely",
+        "very poor, very bad, bad, poor, fair, average, ok, good, very good, excellent",
+        "none, very low, low, mild, small, medium, moderate, mid, middle, high, large, severe, "
+        "very high, critical",
+        "xs, s, m, l, xl, xxl",
+        "before, pre, baseline, during, after, post",
+        "first, second, third, fourth, fifth",
+        "spring, summer, autumn, fall, winter",
+        "monday, tuesday, wednesday, thursday, friday, saturday, sunday",
+        "mon, tue, wed, thu, thur, fri, sat, sun",
+        "january, february, march, april, may, june, july, august, september, october, november, "
+        "december",
+        ", ".join(MONTHS),
+    )
+]
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)")
+
+
+def _natural(label: str) -> list[tuple[float, str]]:
+    """Sorts by the numbers in labels: "under 18" before "18-24", and "week 2" before "week 10"."""
+    text = re.sub(r"(?<=\d),(?=\d{3})|^[$£€>≥ ]+|^over ", "", label.casefold())
+    below = re.match(r"(<|≤|under|less than|below) *[$£€]?", text)
+    parts = _NUMBER.split(re.sub(r"(?<=\w)-", " ", text[below.end() :] if below else text))
+    key = [(float(part), "") if at % 2 else (np.inf, part) for at, part in enumerate(parts) if part]
+    return [(key[0][0] - 1e-9, key[0][1])] if below and key else key
+
+
+def in_own_order(column: Column) -> Column:
+    """The labels that occur, in the order of their scale, or else of their numbers and letters."""
+    column = column.categories()
+    present = [column.levels[int(code)] for code in column.distinct[0]]
+    levels = sorted(present, key=lambda label: (_natural(label), label))
+    for scale in _SCALES:
+        on_scale = [label for label in levels if label.casefold() in scale]
+        if len(on_scale) >= max(2, len(levels) - 2, 0.6 * len(levels)):  # "Don't know" goes last.
+            on_scale.sort(key=lambda label: scale.index(label.casefold()))
+            levels = on_scale + [label for label in levels if label not in on_scale]
+            break
+    place = {label: at for at, label in enumerate(levels)}
+    recoded = np.array([*(place[label] for label in present), np.nan])
+    return replace(column, values=recoded[column.codes], levels=tuple(levels))
 
 
 def label_of(value: str | float | bool) -> str:

@@ -45,12 +45,12 @@ def is_counter(column: Column) -> bool:
     if column.levels or not column.is_whole or names.names_time(column.name):
         return False
     values = column.distinct[0]
-    if values.size < max(column.values.size, 3) or _looks_like_years(column):
+    if values.size < max(column.values.size, 3) or looks_like_years(column):
         return False
     return names.names_counter(column.name) or values[-1] - values[0] == values.size - 1
 
 
-def _looks_like_years(column: Column) -> bool:
+def looks_like_years(column: Column) -> bool:
     values = column.distinct[0]
     earliest = 1000 if names.time_unit(column.name) == "year" else 1800
     plausible = bool(values.size and earliest <= values[0] and values[-1] <= 2100)
@@ -91,7 +91,7 @@ class Clock:
 def _in_units(column: Column) -> tuple[Floats, str]:
     """The times, in the unit in which a trend is best told."""
     if not column.is_date:
-        years = "year" if _looks_like_years(column) else ""
+        years = "year" if looks_like_years(column) else ""
         return column.values, names.time_unit(column.name) or years or column.units
     span = float(np.ptp(column.present))
     for unit, a_year in (("year", 1), ("day", DAYS_A_YEAR), ("hour", DAYS_A_YEAR * 24)):

@@ -72,6 +72,18 @@ def from_seconds(seconds: Floats) -> Floats:
     return 1970 + seconds / SECONDS_A_YEAR
 
 
+def to_seconds(years: Floats) -> Floats:
+    """The inverse of `from_seconds`, to the nearest millisecond."""
+    months = (years - 1970) * 12
+    if np.nanmax(np.abs(months - months.round()), initial=0) < 1e-9:
+        return seconds_of(
+            np.full(years.size, 1970) + months.round() // 12,
+            months.round() % 12 + 1,
+            np.ones(years.size),
+        )
+    return ((years - 1970) * SECONDS_A_YEAR).round(3)
+
+
 def seconds_of(year: Floats, month: Floats, day: Floats) -> Floats:
     """Seconds since 1970; NaN where there is no such date."""
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (np.abs(year) < 1e4)

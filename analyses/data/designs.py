@@ -70,6 +70,10 @@ class Design:
         """The design of some of the rows, or of the rows in another order."""
         return self
 
+    def simplified(self) -> "Design":
+        """Independent, if no subject has two rows left, or a series has hardly any steps."""
+        return self
+
     def variance(self, influence: Floats, weights: Floats | None = None) -> Variance:
         """The variance of the sum of the rows' influence values.
 
@@ -110,6 +114,9 @@ class Subjects(Design):
     def of_rows(self, rows: Any) -> Self:
         codes = renumbered(self.codes[rows])
         return replace(self, codes=codes, units=int(codes.max(initial=-1)) + 1)
+
+    def simplified(self) -> Design:
+        return Design() if self.units == self.codes.size and not self.given else self
 
     @cached_property
     def sizes(self) -> Ints:
@@ -191,6 +198,9 @@ class Series(Design):
         sites = None if self.sites is None else renumbered(self.sites[rows])
         steps = int(np.count_nonzero(times[1:] != times[:-1])) + 1
         return replace(self, times=times, sites=sites, units=steps)
+
+    def simplified(self) -> Design:
+        return Design() if (self.units or 0) < 4 and not self.given else self
 
     def totals(self, values: Floats) -> Floats:
         """The sum at each step, of the values centred within their sites."""

@@ -4,16 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, unknown
 from . import names
-from .clocks import as_time, is_counter
+from .clocks import as_time
 from .columns import UNNAMED, Column, column_of
 from .dates import Dates, from_seconds, parse_dates
 from .designs import Design
+from .kinds import Kind, kind_of, weight_among
 from .structure import Structure
 
 # In a wider table, a later column can hold subjects or times only if its name suggests so.
@@ -24,6 +26,14 @@ class Frame(ABC):
     """Columns are converted when they are asked for, so one that is not used cannot be refused."""
 
     names: Sequence[str]
+    stated_kinds: Mapping[str, Kind] = MappingProxyType({})
+    """The kinds that the user has given, in an option or in the data's note."""
+    scope: tuple[str, ...] = ()
+    """Sentences that say which rows of a larger table these are."""
+
+    @abstractmethod
+    def name(self, key: str | int) -> str:
+        """The name of a column that is given by its name or by its position from 1."""
 
     @abstractmethod
     def column(self, key: str | int) -> Column:
@@ -59,10 +69,42 @@ class Frame(ABC):
         hints = (names.names_subjects, names.names_time)
         later = (name for name in self.names[COLUMNS_EXAMINED:] if any(h(name) for h in hints))
         examined = [*self.names[:COLUMNS_EXAMINED], *later][: 2 * COLUMNS_EXAMINED]
-        return Structure([self.glance(name) for name in examined])
+        return Structure([self.glance(name) for name in examined], self.stated_kinds)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the reader did to the table as a whole, as sentences."""
+        return ()
+
+    @property
+    def weight(self) -> str | None:
+        """The column that counts how often each row occurs, if it is a table of frequencies."""
+        stated = next((name for name, kind in self.stated_kinds.items() if kind == "weight"), None)
+        if stated or not any(map(names.names_frequency, self.names)):
+            return stated
+        found = weight_among([self.glance(name) for name in self.names[:COLUMNS_EXAMINED]])
+        return None if found in self.stated_kinds else found
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        weight = self.weight
+        return {
+            name: self.stated_kinds.get(name)
+            or ("weight" if name == weight else self._kind(name, counted=bool(weight)))
+            for name in self.names
+        }
+
+    def _kind(self, name: str, *, counted: bool) -> Kind:
+        return kind_of(self.glance(name), self.structure, counted=counted)
+
+    def stored_design(self) -> Design | None:
+        """The design, if it was decided earlier from a table with more columns than this."""
+        return None
 
     def design(self, analysed: Sequence[Column], grouping: Sequence[Column]) -> Design:
         """What the rows are, for a study of the `analysed` columns within any `grouping` ones."""
+        if stored := self.stored_design():
+            return stored
         structure = self.structure.including([*analysed, *grouping])
         return structure.design(analysed, [column.name for column in grouping])
 
@@ -76,7 +118,7 @@ class Arrays(Frame):
         self.names = list(self._series)
         self._columns: dict[str, Column] = {}
 
-    def _name(self, key: str | int) -> str:
+    def name(self, key: str | int) -> str:
         if str(key) in self._series:
             return str(key)
         if isinstance(key, int) and 1 <= key <= len(self._own):
@@ -84,13 +126,13 @@ class Arrays(Frame):
         raise unknown("column", key, self.names)
 
     def column(self, key: str | int) -> Column:
-        name = self._name(key)
+        name = self.name(key)
         if name not in self._columns:
             self._columns[name] = replace(column_of(self._series[name]), name=name)
         return self._columns[name]
 
     def dates(self, key: str | int) -> Dates | None:
-        series = self._series[self._name(key)]
+        series = self._series[self.name(key)]
         if isinstance(series, Column):
             return None
         cells = np.asarray(series)
@@ -108,7 +150,7 @@ class Arrays(Frame):
         )
 
     def glance(self, key: str | int) -> Column:
-        name = self._name(key)
+        name = self.name(key)
         if dates := self.dates(name):
             return Column(dates.years, name, is_date=True)
         cells = self._series[name]
@@ -123,11 +165,8 @@ class Arrays(Frame):
         """All of them or, if that is more than the study takes, those that are measurements."""
         free = [name for name in self._own if name not in busy] or self._own
         if 0 < wanted < len(free):
-            structure = self.structure
-            aside = {c.name for c in structure.subjects}
-            aside |= {name for clock in structure.clocks[:1] for name in clock.sources}
-            columns = (self.glance(name) for name in free if name not in aside)
-            found = [c.name for c in columns if not (c.levels or c.is_date or is_counter(c))]
+            found = [name for name in free if self.kinds[name] == "measurement"]
+            found = found or [name for name in free if self.kinds[name] == "category"]
             free = found if len(found) == wanted else free
         return [self.column(name) for name in free]
 

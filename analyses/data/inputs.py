@@ -15,35 +15,46 @@ from ..options import (
     SEED,
     VERBATIM,
     ColumnNames,
+    Derive,
     PopulationName,
     Seed,
     Size,
+    Values,
     Weights,
+    Where,
     listed,
 )
 from ..results import Floats, Ints
 from ..simulation.draws import child_seed, generator
 from .categories import default_success, indicator, label_of, restricted
-from .clocks import Clock, with_sites
 from .columns import LARGEST, UNNAMED, Column, column_of
 from .designs import Design, Series, Subjects
 from .frames import Arrays, Frame, frame_of
+from .kinds import Kind
 from .populations import Population, population_of
 from .sample import CategorySample, GroupedSample, Sample
 from .structure import as_subjects
+from .views import viewed
 
 Data: TypeAlias = Any
+VIEW_OPTIONS = ("where", "derive", "kinds", "values")
 DESIGN_OPTIONS = ("weights", "strata", "cluster", "time")
 
 
-class SampleOptions(TypedDict, total=False):
-    """The options that say what the sample is. Every study of a sample takes them."""
+class RowOptions(TypedDict, total=False):
+    """The options that say which rows there are, and what they are."""
 
-    column: ColumnNames
-    weights: Weights
-    strata: Annotated[
-        Any, Meta(description="The column that names strata, resampled apart.", extra=LABELS)
+    where: Where
+    derive: Derive
+    kinds: Annotated[
+        dict[str, Kind],
+        Meta(
+            description="Overrules what columns hold, as in {status: category}. The kinds are "
+            "measurement, category, time, subject, weight, identifier, text and constant."
+        ),
     ]
+    values: Values
+    weights: Weights
     cluster: Annotated[
         Any,
         Meta(
@@ -67,6 +78,16 @@ class SampleOptions(TypedDict, total=False):
             "the table, unless set."
         ),
     ]
+    seed: Seed
+
+
+class SampleOptions(RowOptions, total=False):
+    """The options that say what the sample is. Every study of a sample takes them."""
+
+    column: ColumnNames
+    strata: Annotated[
+        Any, Meta(description="The column that names strata, resampled apart.", extra=LABELS)
+    ]
     success: Annotated[
         str | float | bool | None,
         Meta(
@@ -88,7 +109,6 @@ class SampleOptions(TypedDict, total=False):
     ]
     population: PopulationName
     n: Size
-    seed: Seed
     name: Annotated[
         str, Meta(description="What to call the variable. The column's name.", extra=VERBATIM)
     ]
@@ -133,10 +153,7 @@ def _design(
     if "cluster" in extras:
         return as_subjects(extras["cluster"], given=True)
     if "time" in extras:
-        times = extras["time"]
-        others = [column for column in frame.structure.columns if column.name != times.name]
-        clock = Clock(times, (times.name,), with_sites(times, others))
-        return replace(clock.series(), given=True)
+        return replace(frame.structure.clock_of(extras["time"]).series(), given=True)
     if independent or "weights" in extras:
         return Design(given=True)
     found = frame.design(columns, [extras[key] for key in ("by", "strata") if key in extras])
@@ -193,20 +210,42 @@ class Selection:
     extras: dict[str, Column]
     design: Design
     missing: int
+    scope: tuple[str, ...]
+
+
+def frame_for(data: Data, options: Mapping[str, Any]) -> Frame:
+    """The table that a study was given, with its derived columns, and only its chosen rows."""
+    if "values" in options and data is not None:
+        raise InputError("Give data or values, but not both.")
+    data = options.get("values", data)
+    if data is None:
+        raise InputError("There is no data. Give a file, or values, or a population and n.")
+    return viewed(frame_of(data), options)
+
+
+def _names(frame: Frame, given: Any) -> list[str]:
+    keys = [] if given is None else listed(given)
+    return [frame.name(key) if is_name(key) else getattr(key, "name", "") for key in keys]
+
+
+def frequencies(frame: Frame, weights: Any) -> Ints:
+    """How often each row occurs, from a column of counts."""
+    return _repeats(_given_column(frame, "weights", weights))
 
 
 def select(data: Data, options: SampleOptions, wanted: int = 0, by: Any = None) -> Selection:
     """Takes the columns that the options name, and leaves out and counts rows that lack a value."""
     for option in options.keys() - SampleOptions.__annotations__.keys():
         raise unknown("option", option, SampleOptions.__annotations__)
-    if data is None:
-        raise InputError("There is no data. Give a file, or a population and n.")
     if "n" in options:
         raise InputError(
             "n sets the size of a sample drawn from a population. Name one, or omit n."
         )
-    frame = frame_of(data)
+    frame = frame_for(data, options)
     given = {"by": by, **options}
+    is_analysed = frame.weight is not None and frame.weight in _names(frame, options.get("column"))
+    if not (is_analysed or given.get("weights") is not None):
+        given["weights"] = frame.weight
     extras = _extras(frame, given)
     busy = [extras[key].name for key in extras if is_name(given[key])]
     columns = _chosen_columns(frame, options.get("column"), wanted, busy)
@@ -241,7 +280,7 @@ def select(data: Data, options: SampleOptions, wanted: int = 0, by: Any = None) 
         used = ", ".join(column.name for column in (*columns, *extras.values()))
         raise InputError(f"No row has a value in each of these columns: {used}.")
     extras = {key: column.take(rows) for key, column in extras.items()}
-    return Selection(columns, extras, design.of_rows(rows), missing)
+    return Selection(columns, extras, design.of_rows(rows).simplified(), missing, frame.scope)
 
 
 def _counted(columns: Sequence[Column], options: SampleOptions) -> list[Column]:
@@ -257,7 +296,7 @@ def _counted(columns: Sequence[Column], options: SampleOptions) -> list[Column]:
     return [indicator(c, successes[c]) if c in successes else c for c in columns]
 
 
-def _as_sample(selection: Selection, options: SampleOptions) -> Sample:
+def as_sample(selection: Selection, options: SampleOptions) -> Sample:
     columns = _counted(selection.columns, options)
     first, *others = columns
     is_text = options.get("success") is None and any(column.levels for column in columns)
@@ -273,6 +312,7 @@ def _as_sample(selection: Selection, options: SampleOptions) -> Sample:
         design=selection.design,
         strata=strata.codes if strata else None,
         declared_discrete=options.get("discrete"),
+        scope=selection.scope,
         notices=tuple(dict.fromkeys(notice for column in used for notice in column.notices)),
     )
 
@@ -283,7 +323,7 @@ def sample_of(data: Data, options: SampleOptions, columns: int = 0) -> Sample:
         return data
     if "population" in options:
         return _drawn(data, options)
-    return _as_sample(select(data, options, columns), options)
+    return as_sample(select(data, options, columns), options)
 
 
 def grouped_sample_of(
@@ -292,16 +332,16 @@ def grouped_sample_of(
     if "population" in options:
         raise InputError("by names a column of the data, so it cannot go with a population.")
     selection = select(data, options, columns, by)
-    return GroupedSample(_as_sample(selection, options), selection.extras["by"])
+    return GroupedSample(as_sample(selection, options), selection.extras["by"])
 
 
 def separate_samples(data: Data, options: SampleOptions) -> list[Sample]:
     """A sample for each column, so that a value missing from one takes none from another."""
-    if data is None or isinstance(data, Sample) or "population" in options:
+    if isinstance(data, Sample) or "population" in options:
         return [sample_of(data, options)]
-    frame = frame_of(data)
+    frame, options = frame_for(data, options), without_view(options)
     named: list[Any] = [options.get(key) for key in DESIGN_OPTIONS]
-    busy = [frame.glance(key).name for key in named if is_name(key)]
+    busy = [frame.name(key) for key in [*named, frame.weight] if key and is_name(key)]
     columns = _chosen_columns(frame, options.get("column"), 0, busy)
     one_table = len({column.values.size for column in columns}) == 1
     seed = options.get("seed", SEED)
@@ -318,12 +358,19 @@ def _without(options: SampleOptions, *names: str) -> SampleOptions:
     return cast(SampleOptions, {k: value for k, value in options.items() if k not in names})
 
 
+def without_view(options: SampleOptions) -> SampleOptions:
+    """The options that remain once `frame_for` has made the frame."""
+    return _without(options, *VIEW_OPTIONS)
+
+
 def _drawn(data: Data, options: SampleOptions) -> Sample:
     if "n" not in options:
         raise InputError("To draw a sample from a population, give its size, such as n: 50.")
+    if options["population"] != "data" and (unused := options.keys() & {*VIEW_OPTIONS}):
+        raise InputError(f"{min(unused)} applies to data, and not to draws from a population.")
     population = resolve(options["population"], data, options)
     x = population.draw(generator((options.get("seed", SEED), 0)), (options["n"],))
-    rest = _without(options, "population", "n", "weights", "column")
+    rest = _without(options, "population", "n", "weights", "column", *VIEW_OPTIONS)
     sample = sample_of(Column(x, UNNAMED), {"independent": True} | rest)
     # Once a success is counted, the population's quantities are no longer the sample's.
     return replace(sample, population=None if "success" in options else population)
@@ -333,7 +380,7 @@ def resolve(population: PopulationName, data: Data, options: SampleOptions) -> P
     """The population that the user named. The name `data` stands for the data themselves."""
     if population != "data":
         return population_of(population)
-    if data is None:
+    if data is None and "values" not in options:
         raise InputError("population: data needs data. Name a file with data: FILE.")
     rest = _without(options, "population", "n", "success", "cluster", "time")
     sample = sample_of(data, rest | {"independent": True}, columns=1)

@@ -39,6 +39,17 @@ _COUNTERS = (
     "seq|seqno|serial|index|idx|obs|observation|row|rownames|record|case|rank|position|"
     "unnamed 0|column 1|#"
 )
+_PERSONAL = (
+    "name|firstname|lastname|surname|forename|fullname|username|login|e ?mail|phone|telephone|tel|"
+    "mobile|address|street|postcode|zip|zipcode|ssn|passport|iban|ip|url|owner|author|manager|"
+    "assignee|agent|contact|supervisor|interviewer|instructor|tutor|nurse|driver"
+)
+_FREE_TEXT = "comments?|notes?|remarks?|feedback|description|message|text|review|summary|title"
+_CATEGORIES = (
+    f"{_ATTRIBUTES}|sex|gender|arm|trt|treat|class|stage|region|rating|cylinders|diet|code"
+)
+_COUNTS = "n|num|number|count|counts|total|children|kids|rooms|bedrooms|visits|goals|errors|deaths"
+_FREQUENCIES = "freq|frequency|count|counts|n"
 
 
 @lru_cache(maxsize=1024)
@@ -99,3 +110,28 @@ def names_dates(name: str) -> bool:
 def names_time(name: str) -> bool:
     timed = re.fullmatch(rf"(.* )?({_TIMES})( .{{1,7}})?", words(name)) and not rules_out_time(name)
     return bool(timed or time_unit(name) or names_dates(name))
+
+
+def names_personal(name: str) -> bool:
+    """Whether it names something that would identify a person. "Species name" does not."""
+    return _ends_with(name, _PERSONAL) and not names_attribute(name)
+
+
+def names_birth(name: str) -> bool:
+    return bool(re.search(r"\b(birth|birthday|birthdate|born|dob)\b", words(name)))
+
+
+def names_free_text(name: str) -> bool:
+    return _ends_with(name, _FREE_TEXT) and not names_attribute(name)
+
+
+def names_category(name: str) -> bool:
+    return _is_one_of(name, _CATEGORIES)
+
+
+def names_count(name: str) -> bool:
+    return bool(re.search(rf"\b({_COUNTS})\b", words(name)))
+
+
+def names_frequency(name: str) -> bool:
+    return bool(re.fullmatch(_FREQUENCIES, words(name)))

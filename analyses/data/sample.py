@@ -42,6 +42,7 @@ class Sample:
     declared_discrete: bool | None = None
     population: Population | None = None
     notices: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:

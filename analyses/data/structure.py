@@ -9,14 +9,22 @@ In order, the rows are:
 4. otherwise independent.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..results import Floats, Ints
 from . import names
-from .clocks import FEWEST_SHARED_STEPS, Clock, clocks, is_counter, is_sorted
+from .clocks import (
+    FEWEST_SHARED_STEPS,
+    FEWEST_STEPS,
+    Clock,
+    clocks,
+    is_counter,
+    is_sorted,
+    with_sites,
+)
 from .columns import LARGEST, Column
 from .designs import Design, Series, Subjects, centred
 from .serial import is_correlated
@@ -33,9 +41,13 @@ MOST_SITES_IN_TURN = 8
 
 
 class Structure:
-    """What a table's columns say about its rows. `columns` need not be those that are analysed."""
+    """What a table's columns say about its rows. `columns` need not be those that are analysed.
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    A column whose kind was `stated` holds subjects or times only if that is its kind.
+    """
+
+    def __init__(self, columns: Sequence[Column], stated: Mapping[str, str] | None = None) -> None:
+        self._stated = stated or {}
         ranges = (
             (c, c.present.min(initial=np.inf), c.present.max(initial=-np.inf)) for c in columns
         )
@@ -47,25 +59,41 @@ class Structure:
         size = columns[0].values.size
         kept = [column for column in self.columns if column.values.size == size]
         added = Structure([column for column in columns if column.name not in known]).columns
-        return Structure([*kept, *added]) if added or len(kept) < len(self.columns) else self
+        return (
+            Structure([*kept, *added], self._stated)
+            if added or len(kept) < len(self.columns)
+            else self
+        )
 
     @cached_property
     def subjects(self) -> list[Column]:
         """The columns of subjects, most labels first. Any that are so named displace the rest."""
-        if len(self.columns) < 2:
-            return []
+        stated = [c for c in self.columns if self._stated.get(c.name) == "subject"]
+        if stated or len(self.columns) < 2:
+            return stated
         heads = [column.take(slice(ROWS_EXAMINED)) for column in self.columns]
         found = [
             column
             for column, head in zip(self.columns, heads, strict=True)
-            if are_subjects(head, [other for other in heads if other is not head])
+            if column.name not in self._stated
+            and are_subjects(head, [other for other in heads if other is not head])
         ]
         found = [column for column in found if names.names_subjects(column.name)] or found
         return sorted(found, key=lambda column: -column.distinct[0].size)
 
     @cached_property
     def clocks(self) -> list[Clock]:
-        return clocks(self.columns) if len(self.columns) > 1 else []
+        found = clocks(self.columns) if len(self.columns) > 1 else []
+        found = [c for c in found if all(self._stated.get(n, "time") == "time" for n in c.sources)]
+        stated = [c for c in self.columns if self._stated.get(c.name) == "time" and not c.levels]
+        return found or [
+            self.clock_of(column) for column in stated if column.distinct[0].size >= FEWEST_STEPS
+        ]
+
+    def clock_of(self, times: Column) -> Clock:
+        """The clock that a column gives, whether or not it would have been found."""
+        others = [column for column in self.columns if column.name != times.name]
+        return Clock(times, (times.name,), with_sites(times, others))
 
     def design(self, analysed: Sequence[Column], busy: Collection[str] = ()) -> Design:
         """The design for these columns. Those that are `busy` name groups, and are not subjects."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +13,17 @@ from ..data.inputs import Data, SampleOptions, resolve
 from ..data.populations import Population
 from ..data.sample import Sample
 from ..errors import InputError
-from ..options import SEED, ColumnNames, Formula, PopulationName, Seed, Weights
+from ..options import (
+    SEED,
+    ColumnNames,
+    Derive,
+    Formula,
+    PopulationName,
+    Seed,
+    Values,
+    Weights,
+    Where,
+)
 from ..results import Floats
 from ..simulation.batches import Drawn
 from ..simulation.draws import generator, simulate
@@ -29,6 +39,9 @@ class PopulationOptions(TypedDict, total=False):
 
     seed: Seed
     column: ColumnNames
+    where: Where
+    derive: Derive
+    values: Values
     weights: Weights
 
 
@@ -54,7 +67,7 @@ class Experiment:
             resolve(
                 population,
                 data,
-                SampleOptions(weights=options.get("weights"), column=options.get("column")),
+                cast(SampleOptions, options),
             ),
             n,
             options.get("seed", SEED),

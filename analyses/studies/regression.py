@@ -10,7 +10,7 @@ from msgspec import Meta
 from ..data.columns import UNNAMED, Column
 from ..data.designs import Design
 from ..data.frames import Arrays, frame_of
-from ..data.inputs import Data, SampleOptions, is_name, sample_of
+from ..data.inputs import Data, SampleOptions, frame_for, is_name, sample_of, without_view
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference import intervals
@@ -105,7 +105,8 @@ def regression(
     >>> round(samplebook.regression(cars, y="distance", x="speed").coefficients.speed.estimate, 2)
     3.55
     """
-    data = None if data is None else frame_of(data)
+    if data is not None or "values" in options:
+        data, options = frame_for(data, options), without_view(options)
     response, predictors = _columns(data, y, "y"), _columns(data, x, "x")
     if len(response) != 1 or not 0 < len(predictors) * degree <= MAX_PREDICTORS:
         raise InputError(f"A regression takes one column as y, and 1 to {MAX_PREDICTORS} as x.")

@@ -127,7 +127,7 @@ class Table:
         return Markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
     def csv(self) -> bytes:
-        from samplebook.reading import to_csv
+        from samplebook.display.spreadsheets import to_csv
 
         named: list[tuple[str, list[Any]]] = []
         for column in self.columns:

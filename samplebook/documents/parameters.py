@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from samplebook.analyses.data.inputs import VIEW_OPTIONS
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.display.look import Look
 from samplebook.studies.options import COLUMNS, options_of
@@ -47,7 +48,11 @@ class Parameters:
         options: dict[str, Any] = {}
         for layer in (self.declared, self.overrides, own):
             given = {name: value for name, value in layer.items() if name in takes or layer is own}
+            if given.get("values") is not None:  # Values in a cell replace the document's file.
+                for name in ("population", *file_options(), *COLUMNS, *VIEW_OPTIONS):
+                    options.pop(name, None)
             if given.get("data") is not None:
+                options.pop("values", None)
                 # A layer that names a data file cancels an earlier layer's population, and the
                 # earlier column applies only if the new file has it.
                 if not study.on_a_population and options.get("population") != "data":
@@ -64,7 +69,7 @@ class Parameters:
         elif options["population"] == "data":
             unwanted = []
         else:
-            unwanted = [*file_options(), *COLUMNS]
+            unwanted = [*file_options(), *COLUMNS, *VIEW_OPTIONS]
         options = {k: v for k, v in options.items() if k in own or k not in unwanted}
         self.used |= options.keys() - own.keys()
         return options

@@ -5,19 +5,20 @@ from typing import Any
 
 from samplebook import reading
 from samplebook.analyses.errors import InputError
+from samplebook.studies.files import FileFrame
 
 
-def read_columns(
-    source: str, asked: Sequence[str], params: Mapping[str, Any], others: Sequence[str] = ()
-) -> tuple[reading.Table, list[str]]:
-    """The table, and the columns that were asked for or else all that hold measurements."""
+def open_file(source: str, params: Mapping[str, Any], wanted: Sequence[str] = ()) -> FileFrame:
+    """In a workbook, the `wanted` columns choose the sheet."""
     options = {key: value for key, value in params.items() if key in reading.OPTIONS}
-    table = reading.read(source, wanted=[*asked, *others] if asked else (), **options)
-    if len(asked) == 1:
-        return table, [table.numbers(asked[0]).name]
-    if not (columns := list(dict.fromkeys(asked)) or table.default_columns()):
+    own = [name for name in wanted if name not in (params.get("derive") or ())]
+    return FileFrame(reading.read(source, wanted=own, **options))
+
+
+def columns_of_numbers(file: FileFrame) -> list[str]:
+    if not (columns := file.numeric_columns()):
         raise InputError(
-            f"{table.file} has no column of numbers. Check that it is the right file, "
+            f"{file.table.file} has no column of numbers. Check that it is the right file, "
             "and write any times such as 12:30 as numbers of one unit."
         )
-    return table, columns
+    return columns

@@ -10,8 +10,10 @@ from samplebook import reading
 from samplebook.analyses.errors import InputError
 from samplebook.display.markup import escape
 from samplebook.publishing import frontmatter, naming, scaffold
-from samplebook.publishing.columns import read_columns
+from samplebook.publishing.columns import columns_of_numbers, open_file
+from samplebook.publishing.exporting import export
 from samplebook.publishing.ledger import Subject
+from samplebook.studies.files import FileFrame
 from samplebook.studies.options import COLUMNS
 
 MOST_COLUMNS = 12
@@ -70,7 +72,10 @@ class Drafter:
     def _draft_file(self, source: str, label: str, *, among_others: bool) -> None:
         params = {key: self.params[key] for key in self.overrides}
         named = _named_columns(params)
-        table, columns = read_columns(source, self.asked, self.params, [*chain(*named.values())])
+        file = open_file(
+            source, self.params, [*self.asked, *chain(*named.values())] if self.asked else ()
+        )
+        table, columns = file.table, list(dict.fromkeys(self.asked)) or columns_of_numbers(file)
         # A position would point elsewhere in the clean CSV, so the document gets names.
         others: list[str] = []
         for key, given in named.items():
@@ -86,7 +91,7 @@ class Drafter:
 
         for wanted in columns:
             try:
-                request = self._export(table, source, table.numbers(wanted).name, params)
+                request = self._export(file, source, table.numbers(wanted).name, params)
             except InputError as error:
                 self._note_error(label, error)
                 continue
@@ -101,10 +106,11 @@ class Drafter:
             self._drafts.append(Draft(request, fields, params))
 
     def _export(
-        self, table: reading.Table, source: str, column: str, params: Mapping[str, object]
+        self, file: FileFrame, source: str, column: str, params: Mapping[str, object]
     ) -> naming.Request:
         path = self.temporary / f"{len(self._drafts)}.csv"
-        reading.export(table, [column, *chain(*_named_columns(params).values())], path, params)
+        table = file.table
+        export(file, [column, *chain(*_named_columns(params).values())], path, params)
         stem = "data" if source == "-" else Path(source).stem
         return naming.Request(
             preferred=naming.slug(f"{stem} {column}" if len(table.names) > 1 else stem),

@@ -128,11 +128,12 @@ def _with_parameters(source: str, params: Mapping[str, object]) -> str:
 
 def _column(data: Path, params: Mapping[str, object], own: object) -> str | list[str]:
     """The columns that were asked for, or else as many as the starter has, from the left."""
-    from samplebook.publishing.columns import read_columns
+    from samplebook.publishing.columns import columns_of_numbers, open_file
 
     asked = params.get("column", [])
     asked = [str(name) for name in asked] if isinstance(asked, list) else [str(asked)]
-    table, columns = read_columns(str(data), asked, params)
+    file = open_file(str(data), params, asked)
+    table, columns = file.table, asked or columns_of_numbers(file)
     wanted = len(asked) or (len(own) if isinstance(own, list) else 1)
     names = [table.numbers(column).name for column in columns[:wanted]]
     return names if len(names) > 1 else names[0]

@@ -4,7 +4,6 @@ A format's module turns bytes into rows of cells, `layout` finds the header amon
 leaves out what is not data, and `numbers` converts a column when it is asked for.
 """
 
-from samplebook.reading.exporting import export, to_csv
 from samplebook.reading.kinds import NotNumeric
 from samplebook.reading.note import Note
 from samplebook.reading.numbers import Numbers
@@ -19,7 +18,5 @@ __all__ = [
     "Note",
     "Numbers",
     "Table",
-    "export",
     "read",
-    "to_csv",
 ]

@@ -45,6 +45,7 @@ class Origin:
     columns: dict[str, ColumnOrigin]
     design: StoredDesign | None = None
     notices: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Note:
     title: str = ""
     credit: str = ""
     units: str | dict[str, str] = ""
+    kinds: dict[str, str] = field(default_factory=dict)
     options: dict[str, str | list[str]] = field(default_factory=dict)
     origin: Origin | None = None
 
@@ -75,7 +77,7 @@ def read_note(path: Path) -> Note:
         entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
         if not isinstance(entries, dict):
             raise InputError("It should hold lines such as 'title: Waiting times'.")
-        keys = ["title", "credit", "units", *OPTIONS]
+        keys = ["title", "credit", "units", "kinds", *OPTIONS]
         for key in entries:
             if key not in (*keys, "origin"):
                 raise unknown("key", key, keys)

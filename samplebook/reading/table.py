@@ -16,7 +16,6 @@ from samplebook.reading.kinds import numeric_share
 from samplebook.reading.note import ColumnOrigin, Note, Origin
 from samplebook.reading.numbers import Conversion, Numbers
 from samplebook.reading.options import Options
-from samplebook.reading.roles import Role
 
 
 @dataclass(frozen=True)
@@ -126,17 +125,10 @@ class Table:
             account = ("Labels that differ only in letter case were kept apart.",)
         return Labels(name, (origin and origin.levels) or tuple(levels), coded.to_numpy(), account)
 
-    def default_columns(self) -> list[str]:
-        """The numeric columns, less times, row numbers and identifiers if any other remains."""
-        numeric = self.numeric_columns()
-        return [name for name in numeric if self._roles[name].is_measurement()] or numeric
-
     def numeric_columns(self) -> list[str]:
-        return [name for name, role in self._roles.items() if role.numeric]
-
-    @cached_property
-    def _roles(self) -> dict[str, Role]:
-        return {name: Role(name, cells, self.options) for name, cells in self.sheet.columns.items()}
+        """The columns in which at least half of the cells are numbers."""
+        columns = self.sheet.columns
+        return [name for name in columns if numeric_share(columns[name], self.options) >= 0.5]
 
     def _origin(self, name: str) -> ColumnOrigin | None:
         return self.origin.columns.get(name) if self.origin else None

@@ -15,8 +15,20 @@ from samplebook.analyses.errors import InputError, unknown
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
 # Options whose values are names, kept as typed: 007 is not 7, and no is not false.
 COLUMNS = ("by", "weights", "strata", "cluster", "time", "x", "y")
-TEXTS = {"data", "sheet", "success", "title", "label", "name", "units", "xlabel", "ylabel"}
-NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing"}
+TEXTS = {
+    "data",
+    "where",
+    "against",
+    "sheet",
+    "success",
+    "title",
+    "label",
+    "name",
+    "units",
+    "xlabel",
+    "ylabel",
+}
+NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing", "derive", "kinds"}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from samplebook.studies.options import check
 from samplebook.studies.register import Study
 
 if TYPE_CHECKING:
-    from samplebook.reading.frame import FileFrame
+    from samplebook.studies.files import FileFrame
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
 
@@ -57,17 +57,25 @@ class Runner:
         )
         columns = {name: options[name] for name in options if study.options[name].column}
 
+        _require_names(columns)
         frame = None
         if given.get("data") is not None:
             if options.get("population", "data") != "data":
                 raise InputError("Give data or a population, not both (or population: data).")
-            frame = self._open(for_file, [key for keys in columns.values() for key in listed(keys)])
+            frame = self._open(
+                for_file,
+                [
+                    key
+                    for keys in columns.values()
+                    for key in listed(keys)
+                    if key not in options.get("derive", ())
+                ],
+            )
             column = options.get("column")
             names = {name.strip().casefold() for name in frame.names}
             if isinstance(column, IfPresent) and column.strip().casefold() not in names:
                 del options["column"]
-            _require_names(columns)
-        elif named := [name for name in columns if name != "column"]:
+        elif "values" not in options and (named := [name for name in columns if name != "column"]):
             raise InputError(f"{named[0]} names a column, so it needs a data file.")
 
         shared = {name: options[name] for name in SampleOptions.__annotations__ if name in options}
@@ -82,7 +90,7 @@ class Runner:
 
     def _open(self, given: Mapping[str, Any], columns: list[Any]) -> "FileFrame":
         from samplebook import reading
-        from samplebook.reading.frame import FileFrame
+        from samplebook.studies.files import FileFrame
 
         how = {key: given[key] for key in reading.OPTIONS if given.get(key) is not None}
         source = str(given["data"])

@@ -92,7 +92,7 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
     out.finding = plain(finding)
     blocks = []
     if "prose" in shown:
-        notices = [Caution(notice, 0) for notice in result.notices]
+        notices = [Caution(notice, 0) for notice in (*result.scope, *result.notices)]
         new = [escape(notice.code) for notice in notices if first_time(notice)]
         opening = "\n".join([f"{finding} {render('prose')}", *new])
         blocks.append(f"::: {{.findings}}\n{opening}\n:::" if study.name == "findings" else opening)

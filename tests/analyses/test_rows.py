@@ -16,6 +16,8 @@ from samplebook import reading
 from samplebook.analyses.data.dates import parse_dates
 from samplebook.analyses.data.serial import long_run_variance
 from samplebook.documents.document import expand
+from samplebook.publishing.exporting import export
+from samplebook.studies.files import FileFrame
 from samplebook.studies.register import Study
 from samplebook.studies.runner import Runner
 
@@ -101,7 +103,7 @@ def test_the_table_says_what_a_row_is(tmp_path, name, shuffled):
     found = run("findings", tmp_path / "x.csv", column="y")
     assert (found.design.kind, found.design.column, found.design.units) == (kind, name, units)
 
-    reading.export(reading.read(tmp_path / "x.csv"), ["y"], tmp_path / "copy.csv")
+    export(FileFrame(reading.read(tmp_path / "x.csv")), ["y"], tmp_path / "copy.csv")
     exported = run("findings", tmp_path / "copy.csv", column="y")
     assert sb.to_dict(exported) == sb.to_dict(found)
     written = (tmp_path / "copy.csv").read_text() + (tmp_path / "copy.yml").read_text()
@@ -262,7 +264,7 @@ def test_dates_as_people_write_them(cells, days_apart):
 
 def test_an_export_of_the_first_format_keeps_its_sorted_rows_independent(tmp_path):
     pl.DataFrame(INDEPENDENT["sorted by age"]).write_csv(tmp_path / "x.csv")
-    reading.export(reading.read(tmp_path / "x.csv"), ["y"], tmp_path / "old.csv")
+    export(FileFrame(reading.read(tmp_path / "x.csv")), ["y"], tmp_path / "old.csv")
     digest = reading.read(tmp_path / "old.csv").origin.exported
     for sorted_by_other, kind in (("true", "independent"), ("false", "series")):
         (tmp_path / "old.yml").write_text(
@@ -277,8 +279,8 @@ def test_a_named_cluster_is_numbered_afresh_in_an_export(tmp_path):
         tmp_path / "x.csv"
     )
     options = {"column": "y", "cluster": "family"}
-    reading.export(
-        reading.read(tmp_path / "x.csv"), ["y", "family"], tmp_path / "copy.csv", options
+    export(
+        FileFrame(reading.read(tmp_path / "x.csv")), ["y", "family"], tmp_path / "copy.csv", options
     )
     assert "Name" not in (tmp_path / "copy.csv").read_text() + (tmp_path / "copy.yml").read_text()
     assert (
@@ -291,10 +293,10 @@ def test_codes_for_missing_values_are_told_in_the_findings(tmp_path):
     (tmp_path / "x.csv").write_text(
         "age\n" + "\n".join(map(str, [*rng.permutation(AGE[::6]), -99, -99, -99]))
     )
-    reading.export(reading.read(tmp_path / "x.csv"), ["age"], tmp_path / "copy.csv")
+    export(FileFrame(reading.read(tmp_path / "x.csv")), ["age"], tmp_path / "copy.csv")
     for name in ("x.csv", "copy.csv"):
         assert "missing: []" in words("findings", tmp_path / name)
-    reading.export(reading.read(tmp_path / "x.csv", missing=[]), ["age"], tmp_path / "kept.csv")
+    export(FileFrame(reading.read(tmp_path / "x.csv", missing=[])), ["age"], tmp_path / "kept.csv")
     assert run("summary", tmp_path / "kept.csv").min == -99
 
 

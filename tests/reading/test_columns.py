@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import NotNumeric, read
+from samplebook.studies.files import FileFrame
 
 EXAMPLES = Path(__file__).parents[2] / "reports" / "data"
 
@@ -116,7 +117,7 @@ def test_labels_that_look_like_numbers(opened, labels, repeats):
     with pytest.raises(NotNumeric):
         table.numbers("g")
     assert table.labels("g").levels == tuple(labels.split(","))
-    assert table.default_columns() == ["x"]
+    assert table.numeric_columns() == ["x"]
     assert len(table.numbers("x").values) == len(cells)
 
 
@@ -167,8 +168,8 @@ def test_default_columns(opened):
         "0,2001,17,0159,2001-05-01,a,3,1\n1,2001,4,0159,2001-06-01,b,9,oops\n"
         "2,2004,29,0160,2004-01-01,c,4,2\n"
     )
-    assert table.default_columns() == ["days", "odd"]
-    assert opened("id\n1\n2\n3\n").default_columns() == ["id"]
+    assert FileFrame(table).numeric_columns() == ["days", "odd"]
+    assert FileFrame(opened("id\n1\n2\n3\n")).numeric_columns() == ["id"]
 
 
 def test_note(opened, tmp_path):

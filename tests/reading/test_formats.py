@@ -114,7 +114,7 @@ def test_parquet_with_a_column_that_polars_cannot_read(file, capfd):
     """pyarrow wrote these: x, and beside it pandas' months, decimal256(50, 2) or +05:30 times."""
     table = read(Path(__file__).with_name("files") / f"{file}.parquet")
     assert_array_equal(table.numbers("x").values, [1.5, 2.5, 4])
-    assert table.default_columns() == ["x"]
+    assert table.numeric_columns() == ["x"]
     assert capfd.readouterr().err == ""
 
 

@@ -88,7 +88,7 @@ def test_time_grows_in_step_with_the_columns(tmp_path):
         path.write_text("\n".join([",".join(f"c{i}" for i in range(width)), *rows]))
         start = time.process_time()
         table = read(path)
-        assert len([table.numbers(name) for name in table.default_columns()]) == width
+        assert len([table.numbers(name) for name in table.numeric_columns()]) == width
         return time.process_time() - start
 
     # Ten times the columns would take a hundred times as long if time grew as their square.

@@ -21,7 +21,7 @@ def test_wild_file(case, named):
     for expected in [case, *case.get("also", [])]:
         table = read(path, wanted=[expected["column"]] * named)
         values = table.numbers(expected["column"]).values
-        assert table.name(expected["column"]) in table.default_columns()
+        assert table.name(expected["column"]) in table.numeric_columns()
         assert np.isnan(values).sum() == expected["missing"]
         assert len(values) == expected["n"] + expected["missing"]
         assert np.nanmean(values) == pytest.approx(expected["mean"], rel=1e-12)
@@ -39,7 +39,7 @@ def test_wild_file(case, named):
 )
 def test_coursework(file, n, mean):
     table = read(OUTSIDE / "coursework" / file)
-    [name] = table.default_columns()
+    [name] = table.numeric_columns()
     values = table.numbers(name).values
     assert (len(values), values.mean()) == (n, pytest.approx(mean, rel=1e-5))
 

@@ -26,7 +26,7 @@ def test_value_labels(tmp_path, write):
     write(FRAME, tmp_path / "data", variable_value_labels=LABELS)
     table = read(tmp_path / "data")
     assert table.labels("arm").levels == ("placebo", "drug")
-    assert table.default_columns() == ["score", "x"]
+    assert table.numeric_columns() == ["score", "x"]
     assert_array_equal(table.numbers("score").values, [1, 8, 5])
     assert_array_equal(table.numbers("x").values, [1.5, nan, 0.1])
 

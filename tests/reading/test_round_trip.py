@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from samplebook.analyses.errors import InputError
-from samplebook.reading import export, read, to_csv
+from samplebook.display.spreadsheets import to_csv
+from samplebook.publishing.exporting import export
+from samplebook.reading import read
+from samplebook.studies.files import FileFrame
 
 seeded = settings(
     max_examples=80,
@@ -63,7 +66,7 @@ def test_saved_any_way(
 
 
 def assert_exports_exactly(table, numeric, labelled, path):
-    export(table, numeric + labelled, path)
+    export(FileFrame(table), numeric + labelled, path)
     copy = read(path)
     assert copy.names[: len(numeric + labelled)] == (*numeric, *labelled)
     assert (copy.file, copy.fingerprint) == (table.file, table.fingerprint)

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from samplebook.analyses.errors import InputError
 from samplebook.reading import read
+from samplebook.studies.files import FileFrame
 
 X = [1.5, 2.25, 30]
 KINDS = {
@@ -400,7 +401,7 @@ def test_numbers_as_names_over_whole_numbers(opened, header):
 def test_a_doubtful_file_is_refused_with_no_column_named(opened, text, message):
     def read_all():
         table = opened(text)
-        return [table.numbers(name) for name in table.default_columns()]
+        return [table.numbers(name) for name in table.numeric_columns()]
 
     with pytest.raises(InputError, match=message):
         read_all()
@@ -410,4 +411,4 @@ def test_measurements_named_like_identifiers_are_reported(opened):
     table = opened(
         "lines of code,cost per year,Cd,zip code\n12,1200,3,10115\n8,1900,9,20095\n9,1500,4,80331\n"
     )
-    assert table.default_columns() == ["lines of code", "cost per year", "Cd"]
+    assert FileFrame(table).numeric_columns() == ["lines of code", "cost per year", "Cd"]

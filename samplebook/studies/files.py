@@ -1,33 +1,95 @@
 """A file's table, as the frame that a study takes its columns from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from typing import cast, get_args
 
 import numpy as np
 import polars as pl
 
 from samplebook.analyses.data import names
-from samplebook.analyses.data.columns import Column
+from samplebook.analyses.data.columns import LARGEST, Column
 from samplebook.analyses.data.dates import Dates, parse_dates
-from samplebook.analyses.data.designs import Design, Series, Subjects
+from samplebook.analyses.data.designs import Design, Series
 from samplebook.analyses.data.frames import Frame
-from samplebook.analyses.errors import InputError
+from samplebook.analyses.data.kinds import Kind
+from samplebook.analyses.data.structure import as_subjects
+from samplebook.analyses.errors import InputError, unknown
+from samplebook.reading import Numbers
 from samplebook.reading.cells import ABSENT
 from samplebook.reading.kinds import NotNumeric, loose_numbers, numeric_share
 from samplebook.reading.note import StoredDesign
-from samplebook.reading.table import Table
+from samplebook.reading.table import Table, matching
+
+MOST_MIXED_LABELS = 12
+
+
+def _checked(kind: str) -> Kind:
+    if kind not in get_args(Kind):
+        raise unknown("kind of column", kind, get_args(Kind))
+    return cast(Kind, kind)
 
 
 class FileFrame(Frame):
     """`columns` has the reader's account of each column that a study has taken."""
 
     def __init__(self, table: Table) -> None:
-        self.table, self.names = table, table.names
+        self.table = table
+        self._stored = table.origin.design if table.origin else None
+        self.names = [
+            name for name in table.names if not (self._stored and name == self._stored.times)
+        ]
+        self.scope = table.origin.scope if table.origin else ()
+        self.stated_kinds = {
+            table.name(name): _checked(kind)
+            for name, kind in table.note.kinds.items()
+            if matching(name, table.names)
+        }
         self.columns: dict[str, tuple[str, ...]] = {}
         self._glances: dict[str, Column] = {}
+        self._numbers: dict[str, Numbers] = {}
+        self._unreadable: list[str] = []
+
+    def name(self, key: str | int) -> str:
+        return self.table.name(key)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return (*self.table.notices, *self._unreadable)
+
+    def _converted(self, name: str) -> Numbers:
+        if name not in self._numbers:
+            self._numbers[name] = self.table.numbers(name)
+        return self._numbers[name]
+
+    def _kind(self, name: str, *, counted: bool) -> Kind:
+        kind = super()._kind(name, counted=counted)
+        if kind != "measurement":
+            return kind
+        cells = self.table.sheet.columns[name]
+        if (
+            cells.dtype == pl.String
+            and cells.head(1_000).str.contains(r"^\s*0\d{3,}\s*$").sum() > 1
+        ):
+            return "identifier"  # Nothing that is measured is written with leading zeros.
+        try:
+            is_usable = np.nanmax(np.abs(self._converted(name).values)) <= LARGEST
+        except InputError:
+            is_usable = False
+        if is_usable:
+            return kind
+        if cells.n_unique() <= min(MOST_MIXED_LABELS, len(cells) / 2):
+            return "category"
+        self._unreadable.append(
+            f"“{name}” is mostly numbers, but some of its cells are not, so it is left out. "
+            "A report on that column alone names the first of them."
+        )
+        return "text"
 
     def column(self, key: str | int) -> Column:
+        if self.stated_kinds.get(self.name(key)) == "category":
+            return self.labels(key)
         try:
-            found = self.table.numbers(key)
+            found = self._converted(self.name(key))
         except NotNumeric:
             return self.labels(key)
         self.columns[found.name] = found.account
@@ -72,12 +134,22 @@ class FileFrame(Frame):
         codes = text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64)
         return Column(codes.to_numpy(), name, levels=tuple(levels))
 
+    def numeric_columns(self) -> list[str]:
+        """Those that hold measurements or, failing any, other numbers that could be analysed."""
+        numeric = [name for name in self.table.numeric_columns() if name in self.names]
+        if len(numeric) < 2:
+            return numeric
+        for kinds in (("measurement", "text"), ("category", "constant", "weight")):
+            if found := [name for name in numeric if self.kinds[name] in kinds]:
+                return found
+        return numeric
+
     def default_columns(self, wanted: int, busy: Collection[str]) -> list[Column]:
         """The only column of measurements that no option has named."""
-        found = [name for name in self.table.default_columns() if name not in busy]
-        if len(found) > 1:
-            subjects = {column.name for column in self.structure.subjects}
-            found = [name for name in found if name not in subjects] or found
+        found = [name for name in self.numeric_columns() if name not in busy]
+        if not found:
+            free = [name for name in self.table.numeric_columns() if name not in busy]
+            found = [name for name in free if self.kinds.get(name) == "category"] or free
         if len(found) == 1 or (not found and len(self.names) == 1):
             return [self.column(found[0] if found else 1)]
         if not found:
@@ -87,16 +159,13 @@ class FileFrame(Frame):
             "Choose one with -P column:NAME, or column: NAME in a document."
         )
 
-    def design(self, analysed: Sequence[Column], grouping: Sequence[Column]) -> Design:
+    def stored_design(self) -> Design | None:
         """An exported file lacks most of its source's columns, so its note holds the decision."""
-        origin = self.table.origin
-        if origin is None or origin.design is None:
-            return super().design(analysed, grouping)
-        return self._restored(origin.design)
+        return self._restored(self._stored) if self._stored else None
 
     def _restored(self, stored: StoredDesign) -> Design:
         if stored.kind == "subjects":
-            return Subjects.of(self.glance(stored.column or "").codes, stored.column or "")
+            return as_subjects(self.glance(stored.column or ""))
         if stored.kind == "independent":
             return Design()
         sites = (stored.within, self.glance(stored.within).codes) if stored.within else None

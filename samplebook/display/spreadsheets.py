@@ -1,0 +1,29 @@
+"""Writes CSV that a spreadsheet will not run as formulas."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from samplebook.reading.cells import FORMULA
+
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+
+def protected(text: str) -> str:
+    """Text that would start a formula gets an apostrophe, which reading removes."""
+    return f"'{text}" if re.match(FORMULA, text) and not _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+    """CSV in UTF-8. None and NaN are empty cells."""
+
+    def written(cell: str | float | None) -> str | float | None:
+        if isinstance(cell, str):
+            return protected(cell)
+        return None if cell is None or math.isnan(cell) else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(written, row) for row in (header, *rows))
+    return text.getvalue().encode()

@@ -1,0 +1,181 @@
+"""Writes the clean CSV behind a report, which reads back exactly and holds nothing private."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+import yaml
+
+from samplebook.analyses.data.columns import LARGEST, Column
+from samplebook.analyses.data.designs import Design, Series, Subjects, renumbered
+from samplebook.analyses.data.frames import Frame
+from samplebook.analyses.data.inputs import design_for
+from samplebook.analyses.data.kinds import PRIVATE
+from samplebook.analyses.data.tables import table_design
+from samplebook.analyses.data.views import viewed
+from samplebook.analyses.errors import InputError
+from samplebook.display.spreadsheets import protected
+from samplebook.reading.note import ColumnOrigin, Origin, StoredDesign
+from samplebook.studies.files import FileFrame
+
+# Numbers with more distinct values than this are no categories, so their spelling is not kept.
+MOST_SPELLINGS = 200
+
+
+def export(
+    file: FileFrame, columns: Sequence[str], path: Path, options: Mapping[str, Any] | None = None
+) -> None:
+    """Writes these columns alone, for a study of the first of them with these options.
+
+    Whatever says what the rows are is written too, but with subjects and sites numbered afresh, and
+    time counted from 0.
+    """
+    sheet = _Sheet(file, viewed(file, options or {}))
+    for name in dict.fromkeys(map(sheet.frame.name, columns)):
+        sheet.add(name)
+    analysed = sheet.frame.glance(columns[0])
+    is_usable = np.abs(analysed.present).max(initial=0) <= LARGEST
+    sheet.write(path, design_for(sheet.frame, [analysed], options or {}) if is_usable else Design())
+
+
+def export_table(file: FileFrame, path: Path, options: Mapping[str, Any]) -> None:
+    """Writes every column. Those of identifiers, subjects and text are numbered afresh."""
+    sheet = _Sheet(file, viewed(file, options))
+    sheet.kinds = dict(sheet.frame.kinds)
+    for name, kind in sheet.kinds.items():
+        if kind in PRIVATE:
+            sheet.add_numbered(name, sheet.frame.glance(name))
+        else:
+            sheet.add(name, as_labels=kind == "category")
+    sheet.write(path, table_design(sheet.frame, options))
+
+
+@dataclass
+class _Sheet:
+    """The columns to be written, and what their note must say."""
+
+    file: FileFrame
+    frame: Frame
+    cells: dict[str, pl.Series] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    origins: dict[str, ColumnOrigin] = field(default_factory=dict)
+
+    def add(self, name: str, *, as_labels: bool = False) -> None:
+        try:
+            column = self.frame.labels(name) if as_labels else self.frame.column(name)
+        except InputError:  # Dates are written as they were.
+            column = self.frame.labels(name)
+        if column.levels:
+            levels = [protected(level) for level in column.levels]
+            codes = np.nan_to_num(column.values, nan=len(levels)).astype(np.uint32)
+            self.cells[name] = pl.Series([*levels, None], dtype=pl.Enum(levels)).gather(codes)
+            return
+        values = pl.Series(column.values, nan_to_null=True)
+        is_whole = values.abs().lt(2**53).all() and (values == values.round()).all()
+        self.cells[name] = values.cast(pl.Int64) if is_whole else values
+        self.units |= {name: column.units} if column.units else {}
+        own_notices = tuple(n for n in column.notices if n not in self.file.table.notices)
+        account = self.file.columns.get(name, ())
+        self.origins[name] = ColumnOrigin(account, self._spellings(name), own_notices)
+
+    def _spellings(self, name: str) -> tuple[str, ...]:
+        """Numbers may serve as categories too, spelt as in the source: 01, $5, 10 mg."""
+        cells = self.cells[name]
+        if any(
+            part.n_unique() > MOST_SPELLINGS for part in (cells.head(10 * MOST_SPELLINGS), cells)
+        ):
+            return ()
+        labels = self.frame.labels(name)
+        used = pl.Series(labels.present).unique(maintain_order=True).cast(pl.Int64)
+        spelt = tuple(labels.levels[code] for code in used)
+        clean = tuple(cells.drop_nulls().unique(maintain_order=True).cast(pl.String))
+        return spelt if spelt != clean and len(spelt) == len(clean) else ()
+
+    def add_numbered(self, name: str, column: Column) -> None:
+        numbers = np.full(column.values.size, np.nan)
+        numbers[~np.isnan(column.values)] = renumbered(column.present) + 1
+        self.cells[name] = pl.Series(numbers, nan_to_null=True).cast(pl.Int64)
+        self.origins.pop(name, None)
+
+    def _add_design(self, design: Design) -> StoredDesign:
+        """Adds the columns that carry the design, and returns what the note must say of them."""
+        if isinstance(design, Subjects) and design.column:
+            self.add_numbered(design.column, self.frame.glance(design.column))
+            return StoredDesign("subjects", design.column)
+        if not isinstance(design, Series):
+            return StoredDesign("independent")
+        if design.within and design.within not in self.cells:
+            self.add_numbered(design.within, self.frame.glance(design.within))
+        times = None
+        if design.column or design.within:
+            times = next(n for n in ("elapsed" + "_" * k for k in count()) if n not in self.cells)
+            self.cells[times] = pl.Series(design.times)
+        return StoredDesign("series", design.column, design.within, times, design.unit)
+
+    def write(self, path: Path, design: Design) -> None:
+        """Writes the CSV, and beside it a note of what CSV cannot hold."""
+        stored, table = self._add_design(design), self.file.table
+        _write_csv(self.cells, path)
+        with path.open("rb") as written:
+            digest = hashlib.file_digest(written, "sha256").hexdigest()
+        origin = Origin(
+            exported=digest,
+            file=table.file,
+            fingerprint=table.fingerprint,
+            account=table.account,
+            columns=self.origins,
+            design=stored,
+            notices=self.frame.notices if self.kinds else table.notices,
+            scope=self.frame.scope,
+        )
+        stated = {
+            name: kind for name, kind in self.frame.stated_kinds.items() if name in self.cells
+        }
+        about = {
+            "title": table.note.title,
+            "credit": table.note.credit,
+            "units": self.units,
+            "kinds": self.kinds or stated,
+        }
+        note: dict[str, object] = {key: value for key, value in about.items() if value}
+        note |= {"separator": "comma", "decimal": "point", "header": "1", "lines": "2-end"}
+        # Any codes for missing values are gone already, so those that remain were meant to be kept.
+        note |= {"missing": [], "origin": _without_nulls(msgspec.to_builtins(origin))}
+        text = yaml.safe_dump(note, allow_unicode=True, sort_keys=False)
+        path.with_suffix(".yml").write_text(text, encoding="utf-8")
+
+
+def _write_csv(columns: Mapping[str, pl.Series], path: Path) -> None:
+    frame = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(columns.values())])
+    # A row of empty cells would be taken for a blank line.
+    gaps = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    header = ",".join(map(_quoted, columns)) + "\n"
+    labels = (kind.categories for kind in frame.dtypes if isinstance(kind, pl.Enum))
+    plain = header.isascii() and all(level.isascii() for levels in labels for level in levels)
+    with path.open("wb") as stream:
+        # Spreadsheets need the byte-order mark to recognise UTF-8.
+        stream.write(header.encode("ascii" if plain else "utf-8-sig"))
+        stream.flush()
+        frame.write_csv(stream, include_header=False, null_value="NA" if gaps else "")
+
+
+def _without_nulls(value: Any) -> Any:
+    """A note's values are all read as text, so a null would come back as a word."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+
+
+def _quoted(name: str) -> str:
+    """A name that is not a plain word is quoted, so that no file starts like another format."""
+    return (
+        name if re.fullmatch(r"[a-z]\w*", name) else '"' + protected(name).replace('"', '""') + '"'
+    )
