@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from math import ceil, comb, exp, floor, inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -19,11 +19,14 @@ from ..simulation.batches import Batch
 from ..simulation.draws import indices
 from ..simulation.estimates import position
 
-MAX_ATOMS = 1_000_000
+MAX_ATOMS = 1_000_000  # An atom is a value that a discrete population can take.
 NEGLIGIBLE_TAIL = 1e-6
+BISECTIONS = 55  # Enough to fix every bit of a float.
+
+Numbers: TypeAlias = float | list[float] | Floats
 
 
-class Shape(NamedTuple):
+class PopulationMoments(NamedTuple):
     """A population's moments, each infinite or NaN where it does not exist."""
 
     mean: float
@@ -33,6 +36,8 @@ class Shape(NamedTuple):
 
 
 class Population(ABC):
+    """A distribution that can be drawn from, and whose true values are known."""
+
     name: str
     discrete: bool
 
@@ -40,23 +45,27 @@ class Population(ABC):
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats: ...
 
     @abstractmethod
-    def cdf(self, x: Any) -> Floats: ...
+    def cdf(self, x: Numbers) -> Floats: ...
 
     @abstractmethod
-    def quantile(self, p: Any) -> Floats:
+    def quantile(self, p: Numbers) -> Floats:
         """The smallest value whose CDF reaches p; the ends of the support at 0 and 1."""
 
     @abstractmethod
     def _moments(self) -> tuple[float, float, float, float]: ...
 
     @cached_property
-    def moments(self) -> Shape:
+    def moments(self) -> PopulationMoments:
         with np.errstate(all="ignore"):
-            return Shape(*self._moments())
+            return PopulationMoments(*self._moments())
 
     @cached_property
     def tail_indices(self) -> tuple[float, float]:
-        """For each tail, the order below which its moments exist, from how far quantiles grow."""
+        """The tail index of the lower and the upper tail: moments exist only below that order.
+
+        In a tail of index a, a probability 10³ times smaller has a quantile 10^(3/a) times further
+        out, so two far quantiles give a.
+        """
         if np.isfinite(self.moments.variance):
             return inf, inf
         with np.errstate(all="ignore"):
@@ -65,14 +74,17 @@ class Population(ABC):
         return float(3 / growth[0]), float(3 / growth[1])
 
     def finite_moments(self, low: float, high: float, n: int) -> float:
-        """The order below which moments exist for a blend of the ranks from low to high."""
+        """The tail index of an average of the order statistics from rank `low` to `high` of n.
+
+        The k-th value from an end is extreme only if k values are, which multiplies the index by k.
+        """
         return min(self.tail_indices[0] * floor(low), self.tail_indices[1] * (n + 1 - ceil(high)))
 
-    def density(self, x: Any) -> Floats:
+    def density(self, x: Numbers) -> Floats:
         """The density, or for a discrete population the probability of each x."""
         return self.cdf(x) - self.below(x)
 
-    def below(self, x: Any) -> Floats:
+    def below(self, x: Numbers) -> Floats:
         """P(X < x)."""
         return self.cdf(np.nextafter(x, -inf) if self.discrete else x)
 
@@ -98,18 +110,18 @@ class Distribution(Population):
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"{self.name} cannot be drawn from. Use milder parameters.") from None
 
-    def cdf(self, x: Any) -> Floats:
+    def cdf(self, x: Numbers) -> Floats:
         with np.errstate(all="ignore"):
             return np.asarray(self._frozen.cdf(x))
 
-    def below(self, x: Any) -> Floats:
+    def below(self, x: Numbers) -> Floats:
         return self.cdf(np.ceil(x) - 1 if self.discrete else x)
 
-    def density(self, x: Any) -> Floats:
+    def density(self, x: Numbers) -> Floats:
         with np.errstate(all="ignore"):
             return np.asarray(self._frozen.pmf(x) if self.discrete else self._frozen.pdf(x))
 
-    def quantile(self, p: Any) -> Floats:
+    def quantile(self, p: Numbers) -> Floats:
         with np.errstate(all="ignore"):
             found = np.asarray(np.maximum(self._frozen.ppf(p), self._frozen.support()[0]))
         if np.any(np.isnan(found) & ~np.isnan(p)):
@@ -142,11 +154,11 @@ class Tabulated(Distribution):
             )
         return values, np.minimum(running, 1)
 
-    def cdf(self, x: Any) -> Floats:
+    def cdf(self, x: Numbers) -> Floats:
         values, running = self._table
         return np.asarray(np.append(0, running)[np.searchsorted(values, x, "right")])
 
-    def quantile(self, p: Any) -> Floats:
+    def quantile(self, p: Numbers) -> Floats:
         values, running = self._table
         inside: Floats = values[np.searchsorted(running, np.minimum(p, running[-1]) * (1 - 1e-14))]
         return np.asarray(np.where(np.equal(p, 1), self._frozen.support()[1], inside))
@@ -167,7 +179,7 @@ class Mixture(Population):
         ]
         self.name = f"{'an equal' if equal else 'a'} mixture of {', '.join(names)}"
 
-    def _blend(self, values: list[Any]) -> Floats:
+    def _weighted_sum(self, values: list[Floats]) -> Floats:
         return np.asarray(sum(w * v for w, v in zip(self.weights, values, strict=True)))
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
@@ -178,21 +190,21 @@ class Mixture(Population):
             values[chosen] = part.draw(rng, (int(chosen.sum()),))
         return values
 
-    def cdf(self, x: Any) -> Floats:
-        return self._blend([part.cdf(x) for part in self.parts])
+    def cdf(self, x: Numbers) -> Floats:
+        return self._weighted_sum([part.cdf(x) for part in self.parts])
 
-    def below(self, x: Any) -> Floats:
-        return self._blend([part.below(x) for part in self.parts])
+    def below(self, x: Numbers) -> Floats:
+        return self._weighted_sum([part.below(x) for part in self.parts])
 
-    def density(self, x: Any) -> Floats:
-        return self._blend([part.density(x) for part in self.parts])
+    def density(self, x: Numbers) -> Floats:
+        return self._weighted_sum([part.density(x) for part in self.parts])
 
-    def quantile(self, p: Any) -> Floats:
+    def quantile(self, p: Numbers) -> Floats:
         # It lies between the parts' quantiles, so bisect there.
         each = np.array([part.quantile(p) for part in self.parts])
         lowest, highest = each.min(axis=0), each.max(axis=0)
         low, high = np.nan_to_num([lowest, highest], posinf=0, neginf=0)
-        for _ in range(55):
+        for _ in range(BISECTIONS):
             middle = (low + high) / 2
             reached = self.cdf(middle) >= p
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
@@ -202,6 +214,7 @@ class Mixture(Population):
     def _moments(self) -> tuple[float, float, float, float]:
         means, variances, skews, kurts = np.array([part.moments for part in self.parts]).T
         mean = self.weights @ means
+        # Each part's central moments of orders 0 to 4, moved to the mixture's mean binomially.
         own = [1, 0, variances, skews * variances**1.5, kurts * variances**2]
         second, third, fourth = (
             self.weights
@@ -217,27 +230,30 @@ class Empirical(Population):
     discrete = True
 
     def __init__(self, name: str, values: Floats, batch: Batch) -> None:
-        self.name = f"the {values.size:,} values" + f" of {name}" * (name != "value")
+        self.name = f"the {values.size:,} values"
+        if name != "value":
+            self.name += f" of {name}"
         self.values, self._batch = values, batch
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
         return self.values[indices(rng, self.values.size, 1, int(np.prod(shape)))].reshape(shape)
 
-    def cdf(self, x: Any) -> Floats:
+    def cdf(self, x: Numbers) -> Floats:
         return np.asarray(np.searchsorted(self.values, x, side="right") / self.values.size)
 
     def _index(self, p: Any) -> Any:
         return position(self.values.size, np.clip(p, 0, 1), "rank").astype(np.intp) - 1
 
-    def quantile(self, p: Any) -> Floats:
+    def quantile(self, p: Numbers) -> Floats:
         return np.asarray(self.values[self._index(p)])
 
     def atoms(self, low: float = 0, high: float = 1) -> Floats:
         return np.unique(self.values[self._index(low) : self._index(high) + 1])
 
     def _moments(self) -> tuple[float, float, float, float]:
-        b = self._batch
-        return b.mean().item(), b.spread().item() ** 2, b.standard(3).item(), b.standard(4).item()
+        batch = self._batch
+        skewness, kurtosis = batch.standard(3).item(), batch.standard(4).item()
+        return batch.mean().item(), batch.spread().item() ** 2, skewness, kurtosis
 
 
 def _families() -> dict[str, Callable[..., Any]]:
@@ -266,13 +282,13 @@ def scipy_family(name: str) -> Any:
     return found
 
 
-def _whole(value: float) -> float:
+def _int_if_whole(value: float) -> float:
     """scipy draws only if a count, such as a binomial's n, is an int."""
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _adds_up_quantiles(frozen: Any) -> bool:
-    """Whether it is a discrete family with a least value, and only scipy's general search."""
+def _lacks_quantile_formula(frozen: Any) -> bool:
+    """Whether it is discrete and bounded below, and scipy can only search for its quantiles."""
     from scipy import stats
 
     general = getattr(type(frozen.dist), "_ppf", None) is getattr(stats.rv_discrete, "_ppf", None)
@@ -287,8 +303,10 @@ def distribution(name: str, given: list[float], named: dict[str, float]) -> Dist
     text = f"{name}({', '.join(arguments)})"
     try:
         with np.errstate(all="ignore"):
-            frozen = family(*map(_whole, given), **{k: _whole(v) for k, v in named.items()})
-            return (Tabulated if _adds_up_quantiles(frozen) else Distribution)(text, frozen)
+            frozen = family(
+                *map(_int_if_whole, given), **{k: _int_if_whole(v) for k, v in named.items()}
+            )
+            return (Tabulated if _lacks_quantile_formula(frozen) else Distribution)(text, frozen)
     except (TypeError, ArithmeticError):
         form = inspect.signature(ours) if ours else f"({family.shapes or 'loc, scale'})"
         raise InputError(f"{text} has the wrong parameters. Write it as {name}{form}.") from None

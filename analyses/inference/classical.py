@@ -14,21 +14,25 @@ from .intervals import t_value, tails, z_value
 
 
 def around(method: str, estimate: float, half: float) -> Interval:
+    """The estimate ± a half-width."""
     if not isfinite(estimate + half):
         return Interval(method, reason="the standard error is undefined for so few values")
     return Interval(method, estimate - half, estimate + half)
 
 
 def wilson(share: float, n: float, level: float) -> Interval:
-    pull = z_value(level) ** 2 / n
-    centre, half = share + pull / 2, sqrt(pull * max(share * (1 - share), 0) + pull * pull / 4)
-    low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+    """Wilson's score interval for a proportion."""
+    shrinkage = z_value(level) ** 2 / n
+    centre = share + shrinkage / 2
+    half = sqrt(shrinkage * max(share * (1 - share), 0) + shrinkage * shrinkage / 4)
+    low, high = (centre - half) / (1 + shrinkage), (centre + half) / (1 + shrinkage)
     return Interval("wilson", low if share > 0 else 0.0, high if share < 1 else 1.0)
 
 
-def _at_most(k: int, n: int, p: float) -> float:
-    """The binomial CDF."""
-    return 0.0 if k < 0 else 1.0 if k >= n else float(special.betaincc(k + 1, n - k, p))
+def _binomial_cdf(k: int, n: int, p: float) -> float:
+    if k < 0:
+        return 0.0
+    return 1.0 if k >= n else float(special.betaincc(k + 1, n - k, p))
 
 
 def rank_coverage(ranks: tuple[int | None, int | None], n: int, p: float) -> float:
@@ -36,18 +40,20 @@ def rank_coverage(ranks: tuple[int | None, int | None], n: int, p: float) -> flo
     low, high = ranks[0] or 0, ranks[1] or n + 1
     if not low < high <= (n if ranks[1] else n + 1) or low > n:
         raise InputError(f"ranks must be two rising ranks from 1 to n = {n:,}, such as [1, {n}].")
-    return _at_most(high - 1, n, p) - _at_most(low - 1, n, p)
+    return _binomial_cdf(high - 1, n, p) - _binomial_cdf(low - 1, n, p)
 
 
 def equal_tail_ranks(n: int, p: float, level: float) -> tuple[int | None, int | None]:
     """The closest ranks that each miss with chance at most (1 - level) / 2."""
+    # A chance that equals the tail's exactly must pass, however it is rounded.
     tail = tails(level)[0] * (1 + 1e-12)
-    low = bisect_left(range(n), True, key=lambda k: _at_most(k, n, p) > tail)
-    high = bisect_left(range(n), True, key=lambda k: _at_most(k, n, 1 - p) > tail)
+    low = bisect_left(range(n), True, key=lambda k: _binomial_cdf(k, n, p) > tail)
+    high = bisect_left(range(n), True, key=lambda k: _binomial_cdf(k, n, 1 - p) > tail)
     return low or None, n + 1 - high if high else None
 
 
 def between_ranks(ordered: Floats, ranks: tuple[int | None, int | None]) -> Interval:
+    """The interval between two order statistics. A rank of None leaves that side open."""
     low, high = (float(ordered[rank - 1]) if rank else None for rank in ranks)
     sides = [side for side, rank in zip(("below", "above"), ranks, strict=True) if not rank]
     reason = f"at this level, n = {ordered.size:,} is too few to bound it {' or '.join(sides)}"

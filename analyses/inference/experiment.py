@@ -1,4 +1,4 @@
-"""Repeated sampling from a known population, on the bootstrap's own kernel."""
+"""Repeated sampling from a known population, which the studies of a population share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,19 +63,13 @@ class Experiment:
     def of(
         population: PopulationName, data: Data, n: int, options: PopulationOptions
     ) -> "Experiment":
-        return Experiment(
-            resolve(
-                population,
-                data,
-                cast(SampleOptions, options),
-            ),
-            n,
-            options.get("seed", SEED),
-        )
+        """The experiment that a study's options describe. `data` serves `population: data`."""
+        resolved = resolve(population, data, cast(SampleOptions, options))
+        return Experiment(resolved, n, options.get("seed", SEED))
 
     @cached_property
     def pilot(self) -> Sample:
-        """One sample: it sets the scale of sums, and the bandwidth for a mode."""
+        """A first sample, which sets the centre and scale of sums and the bandwidth of a mode."""
         x = self.population.draw(generator((self.seed, 0)), (self.n,))
         return Sample((x,), (self.population.name,), declared_discrete=self.population.discrete)
 
@@ -103,6 +97,7 @@ class Experiment:
         return value
 
     def samples(self, rng: Generator, rows: int, keep: int) -> Floats:
+        """Draws `rows` samples and returns the first `keep`, as `simulate` asks of its work."""
         return self.population.draw(rng, (rows, self.n))[:keep]
 
     @property
@@ -110,11 +105,11 @@ class Experiment:
         return self.seed, STREAM, self.n
 
     def values(self, statistics: Sequence[Statistic], trials: int) -> list[Floats]:
-        """Each statistic, on the same samples."""
-        frame = self.pilot.source
+        """Each statistic's value in each trial. All the statistics see the same samples."""
+        source = self.pilot.source
 
         def work(rng: Generator, rows: int, keep: int) -> Floats:
-            batch = Drawn(frame.holding(self.samples(rng, rows, keep)))
+            batch = Drawn(source.holding(self.samples(rng, rows, keep)))
             return np.array([statistic.value(batch) for statistic in statistics]).T
 
         parallel = all(statistic.parallel for statistic in statistics)

@@ -12,6 +12,7 @@ from .replicates import Replicates
 
 
 def tails(level: float) -> tuple[float, float]:
+    """The probabilities at the ends of an equal-tailed interval: 0.025 and 0.975 for 95%."""
     return (1 - level) / 2, (1 + level) / 2
 
 
@@ -29,59 +30,67 @@ def t_p_value(t: float, freedom: float, alternative: str) -> float:
     return float(special.stdtr(freedom, t if alternative == "less" else -t))
 
 
-def normal(r: Replicates, level: float) -> Interval:
-    half, error = (z_value(level) * part for part in r.defined.sd)
-    return Interval("normal", r.estimate - half, r.estimate + half, error, error)
+def normal(replicates: Replicates, level: float) -> Interval:
+    half, error = (z_value(level) * part for part in replicates.defined.sd)
+    return Interval("normal", replicates.estimate - half, replicates.estimate + half, error, error)
 
 
-def percentile(r: Replicates, level: float) -> Interval:
-    low, high = (r.defined.quantile(p) for p in tails(level))
-    low_error, high_error = (r.defined.quantile_error(p) for p in tails(level))
+def percentile(replicates: Replicates, level: float) -> Interval:
+    low, high = (replicates.defined.quantile(p) for p in tails(level))
+    low_error, high_error = (replicates.defined.quantile_error(p) for p in tails(level))
     return Interval("percentile", low, high, low_error, high_error)
 
 
-def stretched(r: Replicates, level: float, factor: float, method: str) -> Interval:
+def stretched(replicates: Replicates, level: float, factor: float, method: str) -> Interval:
     """The percentile interval scaled about the estimate; a negative factor also reflects it."""
-    plain = percentile(r, level)
+    plain = percentile(replicates, level)
     assert plain.low is not None
     assert plain.high is not None
     ends = ((plain.low, plain.low_error), (plain.high, plain.high_error))
-    low, high = sorted((r.estimate + factor * (e - r.estimate), abs(factor) * d) for e, d in ends)
+    low, high = sorted(
+        (replicates.estimate + factor * (e - replicates.estimate), abs(factor) * d) for e, d in ends
+    )
     return Interval(method, low[0], high[0], low[1], high[1])
 
 
-def basic(r: Replicates, level: float) -> Interval:
-    return stretched(r, level, -1, "basic")
+def basic(replicates: Replicates, level: float) -> Interval:
+    return stretched(replicates, level, -1, "basic")
 
 
-def studentized(r: Replicates, level: float) -> Interval:
-    if r.errors is None:
+def studentized(replicates: Replicates, level: float) -> Interval:
+    """The bootstrap-t interval, built on the statistic's variance-stabilising scale."""
+    if replicates.errors is None:
         return Interval(
             "studentized",
             reason="the statistic has no formula for its standard error; name studentized in "
             "intervals to use a jackknife inside each resample",
         )
     with np.errstate(all="ignore"):
-        centre, unit = r.scale.forward(r.estimate), r.error * r.scale.slope(r.estimate)
+        centre, unit = (
+            replicates.scale.forward(replicates.estimate),
+            replicates.error * replicates.scale.slope(replicates.estimate),
+        )
         if not (isfinite(centre) and 0 < unit < np.inf):
             return Interval("studentized", reason="the standard error is zero or undefined")
         ends, errors = [], []
         for p in reversed(tails(level)):
-            pivot, step = r.pivots.quantile(p), r.pivots.quantile_error(p)
-            near, end, far = r.scale.back(centre - unit * (pivot + np.array([-step, 0, step])))
+            pivot, step = replicates.pivots.quantile(p), replicates.pivots.quantile_error(p)
+            pivots = pivot + np.array([-step, 0, step])
+            near, end, far = replicates.scale.back(centre - unit * pivots)
             if not isfinite(step):
-                near = end = far = r.scale.back(centre - unit * pivot)
+                near = end = far = replicates.scale.back(centre - unit * pivot)
             ends.append(defined(end) if isfinite(pivot) else None)
             errors.append(defined(abs(far - near) / 2) or 0.0)
     interval = Interval("studentized", ends[0], ends[1], errors[0], errors[1])
     if interval.bounded:
         return interval
-    share = r.pivots.average(np.isinf(r.pivots.values).astype(np.float64))[0]
+    share = replicates.pivots.average(np.isinf(replicates.pivots.values).astype(np.float64))[0]
     return replace(interval, reason=f"{share:.1%} of the resamples have a standard error of zero")
 
 
-def corrected(r: Replicates, level: float, a: float, method: str) -> Interval:
-    below = r.below
+def corrected(replicates: Replicates, level: float, a: float, method: str) -> Interval:
+    """The percentile interval at levels corrected for bias, and for an acceleration `a`."""
+    below = replicates.below
     if not 0 < below < 1:
         return Interval(method, reason="every replicate lies on one side of the estimate")
     z0 = float(special.ndtri(below))
@@ -92,25 +101,26 @@ def corrected(r: Replicates, level: float, a: float, method: str) -> Interval:
             return Interval(method, reason="the acceleration is too large for this level")
         moved = z0 + z / (1 - a * z)
         p = float(special.ndtr(moved))
-        # The level p is itself estimated, through the share below, from the same replicates.
+        # The level p is estimated from the same replicates, through the share below the estimate.
+        # The delta method adds that to the Monte Carlo error of the quantile.
         slope = (1 + (1 - a * z) ** -2) * exp((z0 * z0 - moved * moved) / 2)
         shared = min(p, below) - p * below
         variance = p * (1 - p) + slope**2 * below * (1 - below) - 2 * slope * shared
-        ends.append(r.defined.quantile(p))
-        errors.append(r.defined.quantile_error(p, variance))
+        ends.append(replicates.defined.quantile(p))
+        errors.append(replicates.defined.quantile_error(p, variance))
     return Interval(method, ends[0], ends[1], errors[0], errors[1])
 
 
-def bc(r: Replicates, level: float) -> Interval:
-    return corrected(r, level, 0, "bc")
+def bc(replicates: Replicates, level: float) -> Interval:
+    return corrected(replicates, level, 0, "bc")
 
 
-def bca(r: Replicates, level: float) -> Interval:
-    if isnan(r.acceleration):
+def bca(replicates: Replicates, level: float) -> Interval:
+    if isnan(replicates.acceleration):
         return Interval(
             "bca", reason="the jackknife values are equal or undefined, so there is no acceleration"
         )
-    return corrected(r, level, r.acceleration, "bca")
+    return corrected(replicates, level, replicates.acceleration, "bca")
 
 
 METHODS: dict[str, Callable[[Replicates, float], Interval]] = {
@@ -118,28 +128,29 @@ METHODS: dict[str, Callable[[Replicates, float], Interval]] = {
 }
 
 
-def interval(method: str, r: Replicates, level: float) -> Interval:
-    if not isfinite(r.estimate) or r.defined.size < 2:
+def interval(method: str, replicates: Replicates, level: float) -> Interval:
+    if not isfinite(replicates.estimate) or replicates.defined.size < 2:
         return Interval(method, reason="the statistic is undefined here, or has too few replicates")
-    return METHODS[method](r, level)
+    return METHODS[method](replicates, level)
 
 
 def expanded(
-    r: Replicates, level: float, freedom: float, shortfall: float, method: str = "expanded"
+    replicates: Replicates, level: float, freedom: float, shortfall: float, method: str = "expanded"
 ) -> Interval:
     """The percentile interval, widened as t widens z and for a known shortfall in the se."""
-    if freedom < 1 or not (plain := interval("percentile", r, level)).bounded:
+    if freedom < 1 or not (plain := interval("percentile", replicates, level)).bounded:
         return Interval(method, reason="there are too few independent units to resample")
     if plain.low == plain.high:
         return Interval(method, reason="nearly every replicate is the same")
-    return stretched(r, level, shortfall * t_value(level, freedom) / z_value(level), method)
+    return stretched(
+        replicates, level, shortfall * t_value(level, freedom) / z_value(level), method
+    )
 
 
 def within(found: Interval, limits: tuple[float, float]) -> Interval:
     """The interval cut to the statistic's range, which loses no coverage."""
     low, high = (e and float(np.clip(e, *limits)) for e in (found.low, found.high))
-    low_error, high_error = (
-        found.low_error * (low == found.low),
-        found.high_error * (high == found.high),
-    )
+    # An end that was cut is the limit itself, which has no Monte Carlo error.
+    low_error = found.low_error if low == found.low else 0.0
+    high_error = found.high_error if high == found.high else 0.0
     return replace(found, low=low, high=high, low_error=low_error, high_error=high_error)

@@ -4,12 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, floor, isfinite, nan, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from ..results import Floats
 from ..simulation.estimates import position
 from ..statistics.traits import Scale
+
+CDF_ROUNDING = 1e-13  # A cumulative probability this far below p is taken to have reached it.
+
+
+class MonteCarloEstimate(NamedTuple):
+    """A figure found by simulation, and its standard error over repeats of the simulation."""
+
+    value: float
+    error: float
 
 
 def mean_error(values: Floats) -> float:
@@ -20,7 +30,11 @@ def mean_error(values: Floats) -> float:
 
 
 class Simulated:
-    """Values of a statistic: equally likely draws, or a full enumeration with its `ways`."""
+    """Values of a statistic, from random draws or from every possible resample.
+
+    In the second case, `ways` counts the ordered resamples that give each value, and there is no
+    Monte Carlo error.
+    """
 
     def __init__(self, values: Floats, ways: Floats | None = None, method: str = "linear") -> None:
         self.values, self.ways, self.method = values, ways, method
@@ -33,41 +47,44 @@ class Simulated:
         order = np.argsort(self.values)
         return self.values[order], np.cumsum(self.ways[order]) / self.ways.sum()
 
-    def average(self, of: Floats) -> tuple[float, float]:
+    def average(self, of: Floats) -> MonteCarloEstimate:
         """The mean of a quantity given for each value, and its Monte Carlo error."""
-        return float(np.average(of, weights=self.ways)), mean_error(
-            of
-        ) if self.ways is None else 0.0
+        error = mean_error(of) if self.ways is None else 0.0
+        return MonteCarloEstimate(float(np.average(of, weights=self.ways)), error)
 
     @cached_property
-    def mean(self) -> tuple[float, float]:
+    def mean(self) -> MonteCarloEstimate:
+        # Averaging differences from one value keeps the mean of equal values exact.
         shift, error = self.average(self.values - self.values[0])
-        return float(self.values[0] + shift), error
+        return MonteCarloEstimate(float(self.values[0] + shift), error)
 
     @cached_property
-    def variance(self) -> tuple[float, float]:
-        variance, error = self.average((self.values - self.mean[0]) ** 2)
+    def variance(self) -> MonteCarloEstimate:
+        variance, error = self.average((self.values - self.mean.value) ** 2)
         unbiased = self.size / max(self.size - 1, 1) if self.ways is None else 1
-        return variance * unbiased, error * unbiased
+        return MonteCarloEstimate(variance * unbiased, error * unbiased)
 
     @property
-    def sd(self) -> tuple[float, float]:
+    def sd(self) -> MonteCarloEstimate:
         variance, error = self.variance
-        return sqrt(variance), variance and error / (2 * sqrt(variance))
+        sd = sqrt(variance)
+        return MonteCarloEstimate(sd, error / (2 * sd) if sd else 0.0)
 
-    def mse(self, target: float) -> tuple[float, float]:
+    def mse(self, target: float) -> MonteCarloEstimate:
         return self.average((self.values - target) ** 2)
 
     def quantile(self, p: float) -> float:
         ordered, cdf = self._ordered
         p = min(max(p, 0.0), 1.0)
         if cdf is not None:
-            return float(ordered[np.searchsorted(cdf, p - 1e-13)])
+            return float(ordered[np.searchsorted(cdf, p - CDF_ROUNDING)])
         if self.method == "rank":
             return float(ordered[int(position(self.size, p, "rank")) - 1])
         place = (self.size - 1) * p
         below, above = float(ordered[floor(place)]), float(ordered[ceil(place)])
-        return below + place % 1 * (above - below) if isfinite(above - below) else below + above
+        if not isfinite(above - below):  # A studentized pivot may be infinite, and then so is this.
+            return below + above
+        return below + place % 1 * (above - below)
 
     def quantile_error(self, p: float, variance: float | None = None) -> float:
         """Half the range of the quantile as p moves one sd, binomial unless `variance` is given."""
@@ -81,8 +98,10 @@ class Simulated:
 class Replicates:
     """All that the bootstrap intervals need. Some of `values` may be undefined.
 
-    `centre` is the true value in the world that was resampled: the estimate, except that a
-    variance's is the plug-in variance, and a `fitted` population has its own.
+    `centre` is the statistic's true value in the population that was resampled. That is the
+    estimate, except that a variance's is the plug-in variance, and a `fitted` population has its
+    own. `error` is the estimate's standard error, and `errors` are those of the `values`.
+    `influence` computes the jackknife's influence values, which only BCa needs.
     """
 
     estimate: float

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from math import ceil
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
 from ..data.sample import Sample
-from ..options import RESAMPLES
+from ..options import RESAMPLES, Formula
 from ..results import Floats, Ints
 from ..simulation.batches import Batch, Counted, Drawn, Powers, Ranked, Summed, tally
 from ..simulation.draws import CHUNK, chunk_rows, generator, indices, simulate
@@ -17,13 +18,25 @@ from ..statistics.definition import Statistic
 from .schemes import Scheme, balanced, drawer, enumerated, unit_drawer
 
 STREAM = 1
-SMALL_UP_TO = 50
-RANKS_ABOVE = 500
-PIECE = 2**16
-AFFORDABLE_DRAWS = 2e9
-# How resamples are drawn: as counts shared by all small samples; as sums of rows or of whole
-# subjects or blocks; as the order statistics alone; or as values written out.
+# How resamples are drawn. Each route gives the same distribution of replicates.
+#   small    counts, drawn once and reused for every small sample of the same size
+#   moments  sums of powers of the rows
+#   units    sums of powers of whole subjects or blocks
+#   ranks    the order statistics alone
+#   values   every value, which serves any statistic and any scheme
 Route: TypeAlias = Literal["small", "moments", "units", "ranks", "values"]
+SMALL_UP_TO = 50
+MOST_SMALL_COUNTS = 2**22
+RANKS_ABOVE = 500  # Up to this n, whole resamples are sorted.
+# A sample too long for the processor's cache is resampled in pieces of this many rows.
+ROWS_PER_PIECE = 2**16
+
+# From this n, the default number of resamples may fall, to keep within AFFORDABLE_DRAWS.
+LARGE_SAMPLE = 20_000
+AFFORDABLE_DRAWS = 2e9
+COST_OF_VALUES = 4  # A draw that is kept costs about this many that are only added up.
+USUAL_COUNTS = (RESAMPLES, 4_999, 1_999, 999, 499)
+FEWEST_BY_SUMS, FEWEST_BY_VALUES = 999, 199
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,17 @@ class Draws:
     values: Floats
     errors: Floats | None = None
     ways: Floats | None = None
+
+
+class _Request(NamedTuple):
+    """All that decides a statistic's replicates. A sample remembers them under this key."""
+
+    statistic: Formula
+    quantile_method: str
+    needs: str
+    scheme: Scheme
+    with_errors: bool
+    resamples: int
 
 
 def _route(sample: Sample, statistic: Statistic, scheme: Scheme) -> Route:
@@ -51,7 +75,7 @@ def default_count(sample: Sample, statistic: Statistic, scheme: Scheme) -> int:
     """9,999 resamples, or as many as take some seconds on a sample too large for that."""
     sample = scheme.followed(sample)
     route = _route(sample, statistic, scheme)
-    if route == "ranks" or sample.n < 20_000:
+    if route == "ranks" or sample.n < LARGE_SAMPLE:
         return RESAMPLES
     if route == "units":
         size = unit_drawer(sample, scheme).size
@@ -62,13 +86,16 @@ def default_count(sample: Sample, statistic: Statistic, scheme: Scheme) -> int:
 
 def affordable_count(size: int, *, by_sums: bool) -> int:
     """The usual number of resamples that is affordable, if each takes `size` draws."""
-    most = AFFORDABLE_DRAWS / (size if by_sums else 4 * size)
-    fewest = 999 if by_sums else 199
-    return next((c for c in (RESAMPLES, 4_999, 1_999, 999, 499) if fewest <= c <= most), fewest)
+    most = AFFORDABLE_DRAWS / (size if by_sums else COST_OF_VALUES * size)
+    fewest = FEWEST_BY_SUMS if by_sums else FEWEST_BY_VALUES
+    return next((count for count in USUAL_COUNTS if fewest <= count <= most), fewest)
 
 
 def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch], Floats]:
-    """Two columns for each statistic: its value and its standard error."""
+    """A function of a batch that gives two columns for each statistic: its value and its se.
+
+    Where there is no se, the value fills that column too, and `replicate` ignores it.
+    """
 
     def measure(batch: Batch) -> Floats:
         columns = []
@@ -85,7 +112,8 @@ def _measure(statistics: Sequence[Statistic], errors: bool) -> Callable[[Batch],
 
 
 def is_small(n: int, count: int) -> bool:
-    return n <= SMALL_UP_TO and n * count <= 2**22
+    """Whether `count` resamples of n rows are few enough for `small_counts` to hold."""
+    return n <= SMALL_UP_TO and n * count <= MOST_SMALL_COUNTS
 
 
 @lru_cache(maxsize=2)
@@ -97,7 +125,7 @@ def small_counts(n: int, count: int, seed: int) -> Floats:
     return np.asfortranarray(counts)
 
 
-def _sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
+def _power_sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
     """Each resample's sums of these powers."""
     n, stream = sample.n, (sample.seed, STREAM)
     plain = drawer(sample, Scheme())
@@ -112,8 +140,8 @@ def _sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
 
     # Too long for the cache: share each resample's draws among pieces that fit, and add up.
     pieces = [
-        sample.source.holding(*(x[at : at + PIECE] for x in sample.columns))
-        for at in range(0, n, PIECE)
+        sample.source.holding(*(x[at : at + ROWS_PER_PIECE] for x in sample.columns))
+        for at in range(0, n, ROWS_PER_PIECE)
     ]
     sizes = np.array([piece.columns[0].size for piece in pieces])
 
@@ -133,26 +161,28 @@ def _sums(sample: Sample, powers: list[Powers], count: int) -> Floats:
 def _run(
     sample: Sample, statistics: list[Statistic], scheme: Scheme, count: int, errors: bool
 ) -> tuple[Floats, Floats | None]:
+    """The table of `_measure` for statistics that share a route, and an enumeration's weights."""
     n, source, stream = sample.n, sample.source, (sample.seed, STREAM)
     measure, route = _measure(statistics, errors), _route(sample, statistics[0], scheme)
     if scheme.name in ("exact", "balanced"):
         index, ways = enumerated(n) if scheme.name == "exact" else (balanced(sample, count), None)
-        parts = np.array_split(index, min(-(-index.size // CHUNK), len(index)))
+        parts = np.array_split(index, min(ceil(index.size / CHUNK), len(index)))
         return np.concatenate([measure(Drawn(source, part)) for part in parts]), ways
     if route == "small" and is_small(n, count):
         return measure(Counted(source, small_counts(n, count, sample.seed), n)), None
     if route == "moments":
-        # Measuring two rows shows which sums the statistics use.
-        measure(probe := Drawn(source, np.zeros((1, 2), dtype=np.intp)))
-        sums = _sums(sample, list(probe.totals), count)
+        # A batch records the sums that it is asked for, so a trial on two rows lists them.
+        probe = Drawn(source, np.zeros((1, 2), dtype=np.intp))
+        measure(probe)
+        sums = _power_sums(sample, list(probe.totals), count)
         return measure(Summed(source, n, dict(zip(probe.totals, sums.T.copy(), strict=True)))), None
     if route == "ranks":
         ordered = source.holding(sample.sorted)
         table = simulate(
             lambda rng, rows, keep: measure(Ranked(ordered, rng, rows))[:keep],
             count,
-            1,
-            stream,
+            size=1,
+            stream=stream,
             rows=10_000,
         )
         return table, None
@@ -176,27 +206,32 @@ def replicate(
 ) -> list[Draws]:
     """Each statistic's replicates. Those that can share one set of draws do."""
     sample = scheme.followed(sample)
-    known: dict[Any, Draws] = sample.remember("replicates", dict)
-    keys = [
-        (
-            s.function or s.name,
-            (s.parts[0].call.quantile_method, s.traits.needs, scheme, errors and s.has_error),
-            count or default_count(sample, s, scheme),
+    known: dict[_Request, Draws] = sample.remember("replicates", dict)
+    requests = [
+        _Request(
+            statistic=statistic.function or statistic.name,
+            quantile_method=statistic.parts[0].call.quantile_method,
+            needs=statistic.traits.needs,
+            scheme=scheme,
+            with_errors=errors and statistic.has_error,
+            resamples=count or default_count(sample, statistic, scheme),
         )
-        for s in statistics
+        for statistic in statistics
     ]
-    runs: dict[Any, dict[Any, Statistic]] = {}
-    for key, statistic in zip(keys, statistics, strict=True):
-        if key not in known:
+    runs: dict[tuple[int, Route | _Request], dict[_Request, Statistic]] = {}
+    for request, statistic in zip(requests, statistics, strict=True):
+        if request not in known:
             route = _route(sample, statistic, scheme)
-            # Order statistics are drawn as they are asked for, so each statistic draws alone.
-            runs.setdefault((key[-1], key if route == "ranks" else route), {})[key] = statistic
-    for (size, _), together in runs.items():
-        table, ways = _run(sample, list(together.values()), scheme, size, errors)
-        for at, (key, statistic) in enumerate(together.items()):
-            spread = table[:, 2 * at + 1] if errors and statistic.has_error else None
-            known[key] = Draws(table[:, 2 * at], spread, ways)
-    return [known[key] for key in keys]
+            # Order statistics are drawn as they are asked for, so a shared run would make one
+            # statistic's replicates depend on which others were in it.
+            run = (request.resamples, request if route == "ranks" else route)
+            runs.setdefault(run, {})[request] = statistic
+    for (resamples, _), together in runs.items():
+        table, ways = _run(sample, list(together.values()), scheme, resamples, errors)
+        for at, request in enumerate(together):
+            standard_errors = table[:, 2 * at + 1] if request.with_errors else None
+            known[request] = Draws(table[:, 2 * at], standard_errors, ways)
+    return [known[request] for request in requests]
 
 
 def first_resamples(sample: Sample, scheme: Scheme, count: int) -> list[Floats]:

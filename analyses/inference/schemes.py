@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, combinations_with_replacement
-from math import comb, sqrt
+from math import ceil, comb, sqrt
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
@@ -27,6 +27,12 @@ from .cautions import cautions
 
 MAX_EXACT = 11
 MAX_BALANCED = 200_000_000
+BALANCED_STREAM = 2
+# With this many rows for each distinct one, drawing multinomial counts beats drawing rows.
+ROWS_PER_DISTINCT = 50
+# The cost of one multinomial count, and of one subject's or block's sum, in draws of a row.
+COST_OF_A_COUNT = 16
+COST_OF_A_UNIT = 4
 
 SchemeName: TypeAlias = Annotated[
     Literal["ordinary", "balanced", "bayesian", "smoothed", "parametric", "block", "exact"] | None,
@@ -50,6 +56,8 @@ Noise: TypeAlias = Annotated[
 
 @dataclass(frozen=True)
 class Scheme:
+    """A way to resample, with the option that belongs to it."""
+
     name: str = "ordinary"
     family: str | None = None
     block_length: int | None = None
@@ -84,10 +92,16 @@ class Scheme:
         return Scheme("block" if alike else "ordinary")
 
     def followed(self, sample: Sample) -> Sample:
-        """The sample as this scheme sees it. Most draw single rows, and cannot see subjects."""
+        """The sample with only the structure that this scheme can resample.
+
+        A scheme that cannot draw whole subjects treats rows as independent if the subjects were
+        only detected. If the user named clusters or strata, ignoring them is an error.
+        """
         if sample.strata is None and sample.cluster is None:
             return sample
-        able = ["ordinary", "bayesian", *(["balanced"] if sample.cluster is None else [])]
+        able = ["ordinary", "bayesian"]
+        if sample.cluster is None:
+            able.append("balanced")
         if self.name in able:
             return sample
         if sample.strata is None and not sample.design.given:
@@ -108,18 +122,18 @@ class Drawer:
 
 def block_indices(rng: Generator, n: int, length: int, rows: int) -> Ints:
     """Runs of consecutive rows from random starts; a run that passes the end wraps round."""
-    starts = indices(rng, n, rows, -(-n // length))
+    starts = indices(rng, n, rows, ceil(n / length))
     if length == 1:
         return starts
     return (starts[:, :, None] + np.arange(length)).reshape(rows, -1)[:, :n]
 
 
-def _members(codes: Ints) -> list[Ints]:
+def _rows_by_code(codes: Ints) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
-def _within(strata: Ints) -> Callable[[Generator, int], Ints]:
-    """Draws, for each row, another row of its stratum."""
+def _stratified_draws(strata: Ints) -> Callable[[Generator, int], Ints]:
+    """A function that draws resamples, in which each row is replaced by one of its own stratum."""
     if not strata.any():
         return lambda rng, rows: indices(rng, strata.size, rows, strata.size)
     order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
@@ -139,7 +153,7 @@ def _units(sample: Sample) -> tuple[Ints, Ints]:
 
 
 def freedom(sample: Sample) -> tuple[int, int]:
-    """The number of sampling units, and that less the number of strata."""
+    """The number of sampling units, and their degrees of freedom: one fewer for each stratum."""
     if sample.strata is None and sample.cluster is None:
         return sample.n, sample.n - 1
     strata = _units(sample)[1]
@@ -161,6 +175,7 @@ def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
     if scheme.name == "block":
         length = scheme.length(sample)
         running = np.cumsum(np.concatenate([[0], d, d[:length]]))
+        # A resample is n // length whole blocks and one short one, all independent.
         whole, last = (
             np.mean((running[k : k + n] - running[:n]) ** 2) for k in (length, n % length)
         )
@@ -169,27 +184,28 @@ def variance_of_mean(sample: Sample, scheme: Scheme) -> float:
     sizes = np.bincount(strata)
     squares = np.bincount(strata, by_unit(sample, d) ** 2)
     # Dirichlet weights vary a little less than counts do.
-    return float(squares @ (sizes / (sizes + (scheme.name == "bayesian")))) / n**2
+    divisors = sizes + 1 if scheme.name == "bayesian" else sizes
+    return float(squares @ (sizes / divisors)) / n**2
 
 
-def _tied(sample: Sample) -> tuple[Source, Floats] | None:
+def _distinct_rows(sample: Sample) -> tuple[Source, Floats] | None:
     """The distinct rows and their shares, if they are so few that counting beats drawing."""
     values, counts = sample.distinct
-    if values.size > sample.n / 50 or sample.matched:
+    if values.size > sample.n / ROWS_PER_DISTINCT or sample.matched:
         return None
     if len(sample.columns) == 1:
         return sample.source.holding(values), counts / sample.n
     rows, counts = np.unique(np.column_stack(sample.columns), axis=0, return_counts=True)
-    return (
-        (sample.source.holding(*rows.T), counts / sample.n) if len(rows) <= sample.n / 50 else None
-    )
+    if len(rows) > sample.n / ROWS_PER_DISTINCT:
+        return None
+    return sample.source.holding(*rows.T), counts / sample.n
 
 
 def _ordinary(sample: Sample) -> Drawer:
     n, source = sample.n, sample.source
     if sample.strata is not None or sample.cluster is not None:
         unit, strata = _units(sample)
-        pick = _within(strata)
+        pick = _stratified_draws(strata)
         if sample.cluster is None:
             return Drawer(lambda rng, rows: Drawn(source, pick(rng, rows)), n)
 
@@ -198,18 +214,19 @@ def _ordinary(sample: Sample) -> Drawer:
             return Counted(source, counts, counts.sum(axis=1))
 
         return Drawer(clusters, n)
-    if tied := sample.remember("tied", lambda: _tied(sample)):
+    if tied := sample.remember("tied", lambda: _distinct_rows(sample)):
         support, shares = tied
         return Drawer(
             lambda rng, rows: Counted(support, rng.multinomial(n, shares, rows).astype(float), n),
-            shares.size * 16,
+            COST_OF_A_COUNT * shares.size,
         )
     return Drawer(lambda rng, rows: Drawn(source, indices(rng, n, rows, n)), n)
 
 
 def _bayesian(sample: Sample) -> Drawer:
+    """Rubin's Dirichlet weights: exponential draws, scaled to average 1 within each stratum."""
     unit, strata = _units(sample)
-    groups = _members(strata)
+    groups = _rows_by_code(strata)
 
     def draw(rng: Generator, rows: int) -> Batch:
         weights = rng.standard_exponential((rows, strata.size))
@@ -224,7 +241,8 @@ def _bayesian(sample: Sample) -> Drawer:
 def _smoothed(sample: Sample, noise: float | None) -> Drawer:
     """Adds normal noise, then shrinks so that the mean and variance stay those of the data."""
     mean, variance = sample.empirical.moments[:2]
-    h = 0.0 if Smoothing.of(sample).values.size == 0 else noise or Smoothing.of(sample).bandwidth
+    smoothing = Smoothing.of(sample)
+    h = (noise or smoothing.bandwidth) if smoothing.values.size else 0.0
     shrink = sqrt(variance / (variance + h * h)) if h else 1.0
 
     def draw(rng: Generator, rows: int) -> Batch:
@@ -269,9 +287,9 @@ def unit_drawer(sample: Sample, scheme: Scheme) -> Drawer:
         def blocks(rng: Generator, rows: int) -> Batch:
             return OfUnits(source, n, indices(rng, n, rows, lengths.size), block_sums)
 
-        return Drawer(blocks, 4 * lengths.size)
+        return Drawer(blocks, COST_OF_A_UNIT * lengths.size)
     unit, strata = _units(sample)
-    pick, sizes = _within(strata), np.bincount(unit)
+    pick, sizes = _stratified_draws(strata), np.bincount(unit)
 
     @cache
     def totals(powers: Powers) -> Floats:
@@ -283,7 +301,7 @@ def unit_drawer(sample: Sample, scheme: Scheme) -> Drawer:
             source, sizes.take(picks).sum(axis=1), picks, lambda p, at: totals(p).take(at)
         )
 
-    return Drawer(subjects, 4 * sizes.size)
+    return Drawer(subjects, COST_OF_A_UNIT * sizes.size)
 
 
 def balanced(sample: Sample, count: int) -> Ints:
@@ -293,9 +311,9 @@ def balanced(sample: Sample, count: int) -> Ints:
             f"The balanced scheme holds all its draws at once, and takes at most {MAX_BALANCED:,}. "
             "Use fewer resamples, or scheme: ordinary."
         )
-    rng = generator((sample.seed, 2))
+    rng = generator((sample.seed, BALANCED_STREAM))
     index = np.empty((count, sample.n), dtype=np.int32)
-    for members in _members(_units(sample)[1]):
+    for members in _rows_by_code(_units(sample)[1]):
         pool = np.tile(members.astype(np.int32), count)
         rng.shuffle(pool)
         index[:, members] = pool.reshape(count, -1)

@@ -1,1 +1,1 @@
-"""The simulation kernel: batches of samples, random draws, and statistics computed on them."""
+"""What every simulation is built on: random draws, batches of samples, and formulas for them."""

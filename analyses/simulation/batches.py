@@ -1,24 +1,45 @@
-"""Many samples at once, each kind held in the form that makes it cheap.
+"""A batch is many samples, held in whichever form makes a statistic quickest to compute.
 
 A statistic is written once, against `Batch`: it asks for moments or order statistics, and gets
-one value for each sample in the batch.
+one value for each sample in the batch. The subclasses differ only in how they find the answer.
+
+    Drawn, Sorted    every value of every sample
+    Counted          how often each value of the source occurs in each sample
+    Summed           sums of powers alone
+    OfUnits          sums of powers over whole subjects or blocks
+    Ranked           only the order statistics that are asked for
+    LeftOut          the jackknife's samples, each without one row
+    WithoutUnit      the jackknife's samples, each without one subject
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from math import comb, frexp, prod
+from math import ceil, comb, frexp, prod
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from ..results import Floats, Ints
 
+# An exponent for each column: (2,) stands for x², and (1, 1) for xy.
 Powers: TypeAlias = tuple[int, ...]
 Columns: TypeAlias = tuple[Floats, ...]
-ROUNDING = 2.0**-52
+# One number for all the samples of a batch, or one for each. Resamples of subjects differ in size,
+# and so in the ranks of their quantiles.
+PerSample: TypeAlias = float | Floats | Ints
+
+MACHINE_EPSILON = 2.0**-52
+# Below these, a variance (as a share of the mean square) and a standardised moment are taken to
+# be the rounding error of a true zero.
+NEGLIGIBLE_VARIANCE = 1e-14
+NEGLIGIBLE_MOMENT = 64 * MACHINE_EPSILON
+# BLAS would split a much longer dot product among threads, and their number would then change the
+# last digits of the result.
+LONGEST_DOT_PRODUCT = 600
 
 
 def tally(cells: Ints, size: int, weights: Floats | None = None) -> Floats:
@@ -33,8 +54,8 @@ def tally(cells: Ints, size: int, weights: Floats | None = None) -> Floats:
 class Source:
     """The values that a batch draws on.
 
-    Sums are taken of deviations from a median, scaled by a power of two, so that they neither
-    cancel nor overflow.
+    Sums are taken of `deviations`: each value less its column's median, over a power of two near
+    the column's range. Centring keeps the sums from cancelling, and scaling from overflowing.
     """
 
     columns: Columns
@@ -48,7 +69,7 @@ class Source:
         return Source(columns, centres, scales)
 
     def holding(self, *columns: Floats) -> "Source":
-        """Other values of the same kind."""
+        """A source of other values, such as simulated ones, with the same centres and scales."""
         return Source(columns, self.centres, self.scales)
 
     def deviation(self, values: Floats, column: int = 0) -> Floats:
@@ -63,6 +84,7 @@ class Source:
         return np.argsort(self.columns[0])
 
     def monomial(self, powers: Powers) -> Floats:
+        """For each row, the product of the columns' deviations raised to these powers."""
         first, *rest = (x for x, p in zip(self.deviations, powers, strict=True) for _ in range(p))
         return prod(rest, start=first)
 
@@ -70,21 +92,22 @@ class Source:
 class Batch:
     """Samples of size `n`. Ranks count from 1, and refer to the first column."""
 
-    def __init__(self, source: Source, n: Any) -> None:
+    def __init__(self, source: Source, n: PerSample) -> None:
         self.source = source
-        self.n = n
+        self.n: Any = n  # Most kinds of batch have a whole number here, and use it as one.
         self.totals: dict[Powers, Floats] = {}
-        self._centrals: dict[Powers, Floats] = {}
-        self._spreads: dict[int, Floats] = {}
+        self._central_moments: dict[Powers, Floats] = {}
+        self._scaled_sds: dict[int, Floats] = {}
 
     def _total(self, powers: Powers) -> Floats:
         """The sum over each sample of the columns' deviations, raised to these powers."""
         raise NotImplementedError
 
-    def order(self, rank: Any) -> Floats:
+    def order(self, rank: PerSample) -> Floats:
+        """Each sample's order statistic of this rank."""
         raise NotImplementedError
 
-    def between(self, low: Any, high: Any, power: int) -> Floats:
+    def between(self, low: PerSample, high: PerSample, power: int) -> Floats:
         """The sum of deviations to this power, over the ranks from low to high inclusive."""
         raise NotImplementedError
 
@@ -93,6 +116,7 @@ class Batch:
         raise NotImplementedError
 
     def samples(self) -> Iterator[Columns]:
+        """Each sample's columns in turn, for a statistic that is a Python function."""
         raise NotImplementedError
 
     def occurrences(self) -> Floats:
@@ -100,63 +124,68 @@ class Batch:
         raise NotImplementedError
 
     def head(self, count: int) -> "Batch":
+        """The batch of its first `count` samples."""
         raise NotImplementedError
 
     def total(self, powers: Powers) -> Floats:
+        """`_total`, computed once for each set of powers."""
         if powers not in self.totals:
             self.totals[powers] = self._total(powers)
         return self.totals[powers]
 
-    def _only(self, column: int, power: int) -> Powers:
-        return tuple(power * (c == column) for c in range(len(self.source.columns)))
+    def _powers_of(self, column: int, power: int) -> Powers:
+        """The powers that raise one column, and leave out the others."""
+        return tuple(power if c == column else 0 for c in range(len(self.source.columns)))
 
-    def _raw(self, powers: Powers) -> Any:
+    def _raw_moment(self, powers: Powers) -> Floats | float:
         return self.total(powers) / self.n if any(powers) else 1.0
 
     def central(self, powers: Powers) -> Floats:
-        """A central moment of the deviations, by the binomial theorem."""
-        if powers not in self._centrals:
-            shifts = [-self._raw(self._only(c, 1)) for c in range(len(powers))]
+        """A central moment of the deviations, from their raw moments by the binomial theorem."""
+        if powers not in self._central_moments:
+            shifts = [-self._raw_moment(self._powers_of(c, 1)) for c in range(len(powers))]
             moment: Any = 0.0
             for taken in product(*(range(p + 1) for p in powers)):
-                term = self._raw(taken)
+                term = self._raw_moment(taken)
                 for shift, power, k in zip(shifts, powers, taken, strict=True):
                     term = term * comb(power, k) * prod([shift] * (power - k))
                 moment = moment + term
-            self._centrals[powers] = moment
-        return self._centrals[powers]
+            self._central_moments[powers] = moment
+        return self._central_moments[powers]
 
-    def _spread(self, column: int) -> Floats:
-        if column not in self._spreads:
-            square = self._only(column, 2)
+    def _scaled_sd(self, column: int) -> Floats:
+        if column not in self._scaled_sds:
+            square = self._powers_of(column, 2)
             variance = self.central(square)
             # What is left of a constant sample's variance is rounding error.
-            kept = np.where(variance > 1e-14 * self._raw(square), variance, 0.0)
-            self._spreads[column] = np.sqrt(kept)
-        return self._spreads[column]
+            kept = np.where(
+                variance > NEGLIGIBLE_VARIANCE * self._raw_moment(square), variance, 0.0
+            )
+            self._scaled_sds[column] = np.sqrt(kept)
+        return self._scaled_sds[column]
 
     def mean(self, column: int = 0) -> Floats:
-        shift: Floats = self._raw(self._only(column, 1))
+        shift = self._raw_moment(self._powers_of(column, 1))
         centre, scale = self.source.centres[column], self.source.scales[column]
         mean = centre + scale * shift
         # Values that cancel, such as 0.1, 0.2 and -0.3, leave only the error of their rounding.
-        return np.where(np.abs(mean) < ROUNDING * scale / np.sqrt(self.n), 0.0, mean)
+        return np.where(np.abs(mean) < MACHINE_EPSILON * scale / np.sqrt(self.n), 0.0, mean)
 
     def spread(self, column: int = 0) -> Floats:
         """The plug-in standard deviation."""
-        return self.source.scales[column] * self._spread(column)
+        return self.source.scales[column] * self._scaled_sd(column)
 
     def standard(self, *powers: int) -> Floats:
         """A central moment in units of the plug-in sd; NaN where a column is constant."""
-        unit = prod(self._spread(c) ** p for c, p in enumerate(powers) if p)
+        unit = prod(self._scaled_sd(c) ** p for c, p in enumerate(powers) if p)
         moment = np.where(unit > 0, self.central(powers) / unit, np.nan)
-        return np.where(np.abs(moment) < 64 * ROUNDING, 0.0, moment)  # As for the mean.
+        return np.where(np.abs(moment) < NEGLIGIBLE_MOMENT, 0.0, moment)
 
 
 class Summed(Batch):
     """Samples known only by their sums, which is all that a statistic of moments needs."""
 
-    def __init__(self, source: Source, n: Any, totals: dict[Powers, Floats]) -> None:
+    def __init__(self, source: Source, n: PerSample, totals: dict[Powers, Floats]) -> None:
         super().__init__(source, n)
         self.totals = totals
 
@@ -169,7 +198,7 @@ class OfUnits(Batch):
     """
 
     def __init__(
-        self, source: Source, n: Any, picks: Ints, look_up: Callable[[Powers, Ints], Floats]
+        self, source: Source, n: PerSample, picks: Ints, look_up: Callable[[Powers, Ints], Floats]
     ) -> None:
         super().__init__(source, n)
         self._picks, self._look_up = picks, look_up
@@ -194,8 +223,12 @@ class WithoutUnit(Batch):
         return _sums_of_the_others(np.bincount(self._units, self.source.monomial(powers)))
 
 
-def _sums_of_the_others(terms: Any) -> Floats:
-    """The terms before each plus those after it, since taking an outlier away loses digits."""
+def _sums_of_the_others(terms: NDArray[Any]) -> Floats:
+    """For each term, the sum of all the others.
+
+    It adds those before to those after. Subtracting the term from the total would be simpler, but
+    would lose every digit of the others if the term were a huge outlier.
+    """
     total = np.zeros(terms.size)
     np.cumsum(terms[:-1], out=total[1:])
     total[:-1] += np.cumsum(terms[:0:-1])[::-1]
@@ -203,9 +236,9 @@ def _sums_of_the_others(terms: Any) -> Floats:
 
 
 def _row_dots(a: Floats, b: Floats) -> Floats:
-    """In short runs: BLAS would split a long one among threads, and so vary the last digits."""
+    """The dot product of each row of `a` with the same row of `b`, added up in short runs."""
     rows, n = a.shape
-    runs = -(-n // 600)
+    runs = ceil(n / LONGEST_DOT_PRODUCT)
     whole = n - n % runs
     dots: Floats = np.vecdot(*(x[:, :whole].reshape(rows, runs, -1) for x in (a, b))).sum(axis=1)
     return dots + np.einsum("ij,ij->i", a[:, whole:], b[:, whole:]) if whole < n else dots
@@ -222,6 +255,7 @@ class Drawn(Batch):
     def _gather(self, values: Floats) -> Floats:
         if self.index is None:
             return values.reshape(-1, self.n)
+        # A block that starts near the end of a series has indices past it, and wraps round.
         return values.take(self.index, mode="wrap")
 
     @cached_property
@@ -229,7 +263,7 @@ class Drawn(Batch):
         return tuple(self._gather(x) for x in self.source.columns)
 
     def fresh(self) -> Columns:
-        """The columns, in arrays that nothing else holds."""
+        """Copies of the columns, which a user's function is free to change."""
         gathered = (self._gather(x) for x in self.source.columns)
         return tuple(x.copy() if self.index is None else x for x in gathered)
 
@@ -238,7 +272,7 @@ class Drawn(Batch):
         return np.sort(self.columns[0])
 
     def _halves(self, powers: Powers) -> tuple[Floats, Floats]:
-        """Two products whose product has these powers."""
+        """The monomial as two factors, such as x and x² for x³, so its sum is a dot product."""
         factors = [c for c, power in enumerate(powers) for _ in range(power)]
         left = tuple(factors[: len(factors) // 2].count(c) for c in range(len(powers)))
         right = tuple(p - k for p, k in zip(powers, left, strict=True))
@@ -259,10 +293,10 @@ class Drawn(Batch):
         total: Floats = np.einsum("ij->i", self._product(powers))
         return total
 
-    def order(self, rank: Any) -> Floats:
+    def order(self, rank: PerSample) -> Floats:
         return self.sorted[:, int(rank) - 1]
 
-    def between(self, low: Any, high: Any, power: int) -> Floats:
+    def between(self, low: PerSample, high: PerSample, power: int) -> Floats:
         kept = self.source.deviation(self.sorted[:, int(low) - 1 : int(high)])
         total: Floats = (kept**power).sum(axis=1)
         return total
@@ -286,7 +320,7 @@ class Drawn(Batch):
 class Counted(Batch):
     """Samples as how often each source value occurs. Counts may be fractions (Bayesian weights)."""
 
-    def __init__(self, source: Source, counts: Floats, n: Any) -> None:
+    def __init__(self, source: Source, counts: Floats, n: PerSample) -> None:
         super().__init__(source, n)
         self.counts = counts
 
@@ -297,12 +331,13 @@ class Counted(Batch):
     def _total(self, powers: Powers) -> Floats:
         return self.source.monomial(powers) @ self.counts.T
 
-    def order(self, rank: Any) -> Floats:
+    def order(self, rank: PerSample) -> Floats:
+        # The half allows for Bayesian weights, whose running total is not a whole number.
         reached = self._cumulative >= np.reshape(rank, (-1, 1)) - 0.5
         values: Floats = self.source.columns[0][self.source.ranking[reached.argmax(axis=1)]]
         return values
 
-    def between(self, low: Any, high: Any, power: int) -> Floats:
+    def between(self, low: PerSample, high: PerSample, power: int) -> Floats:
         start, stop = np.reshape(low, (-1, 1)) - 1, np.reshape(high, (-1, 1))
         kept = np.diff(np.clip(self._cumulative - start, 0, stop - start), prepend=0)
         total: Floats = kept @ self.source.deviations[0][self.source.ranking] ** power
@@ -327,8 +362,9 @@ class Counted(Batch):
 class Ranked(Batch):
     """Resamples of sorted values, of which only the order statistics asked for are ever drawn.
 
-    The k-th of n uniforms is a Beta variate between its nearest neighbours already drawn, and a
-    resample's k-th value is the sample's quantile at that uniform.
+    A resample is the sample's quantile function at n uniform draws, so its k-th smallest value
+    needs only the k-th smallest uniform. Given the nearest ranks already drawn on each side, that
+    is a Beta variate between them. The cost of a resample therefore does not grow with n.
     """
 
     def __init__(self, source: Source, rng: Generator, rows: int) -> None:
@@ -336,7 +372,7 @@ class Ranked(Batch):
         self._rng = rng
         self._uniforms = {0: np.zeros(rows), self.n + 1: np.ones(rows)}
 
-    def order(self, rank: Any) -> Floats:
+    def order(self, rank: PerSample) -> Floats:
         rank, known = int(rank), self._uniforms
         if rank not in known:
             below, above = max(k for k in known if k < rank), min(k for k in known if k > rank)
@@ -359,11 +395,12 @@ class LeftOut(Batch):
     def _total(self, powers: Powers) -> Floats:
         return _sums_of_the_others(self.source.monomial(powers))
 
-    def order(self, rank: Any) -> Floats:
+    def order(self, rank: PerSample) -> Floats:
+        # Leaving out a value at or below this rank moves the next value down into it.
         here, above = self._sorted[int(rank) - 1 : int(rank) + 1]
         return np.asarray(np.where(self.source.columns[0] <= here, above, here))
 
-    def between(self, low: Any, high: Any, power: int) -> Floats:
+    def between(self, low: PerSample, high: PerSample, power: int) -> Floats:
         kept = self.source.deviation(self._sorted[int(low) - 1 : int(high) + 1])
         lost = np.clip(self.source.deviations[0], kept[0], kept[-1])
         total: Floats = (kept**power).sum() - lost**power

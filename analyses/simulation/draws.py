@@ -1,4 +1,4 @@
-"""The simulation kernel: seeded, chunked, on all cores, and bounded in memory."""
+"""Runs simulations in seeded chunks, on all cores and in bounded memory."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -15,7 +15,10 @@ from ..errors import InputError
 from ..results import Floats, Ints
 
 CHUNK = 3 * 2**17  # Draws at a time: few enough for the cache, enough to keep threads busy.
-_WORKER = "samplebook"
+MOST_ROWS_PER_CHUNK = 2_500
+MOST_CHUNKS_PER_TASK = 8
+MOST_DRAWS_IN_MEMORY = 2**25  # Over all threads, so very large samples use fewer threads.
+_THREAD_NAME = "samplebook"
 MAX_DRAWS = 100_000_000_000
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -25,12 +28,13 @@ np.empty(2**25 - 2**16, np.uint8)
 
 T = TypeVar("T")
 R = TypeVar("R")
+# The user's seed, then numbers that say what the draws are for. Different streams are independent.
 Stream: TypeAlias = tuple[int, ...]
 Work: TypeAlias = Callable[[Generator, int, int], Floats]
 
 
 def generator(stream: Stream) -> Generator:
-    """The random numbers of one stream: the seed, then numbers that say what they are for."""
+    """The random numbers of one stream, which are the same on every run."""
     seed, *purpose = stream
     return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=purpose)))
 
@@ -41,7 +45,11 @@ def child_seed(seed: int, index: int) -> int:
 
 
 def indices(rng: Generator, n: int, rows: int, size: int) -> Ints:
-    """Uniform draws from range(n), cut from raw bits. Rejection keeps them exactly unbiased."""
+    """A `rows` by `size` array of uniform draws from range(n).
+
+    Cutting the generator's raw bits into short words is faster than `rng.integers`. The few words
+    that fall beyond the last whole multiple of n are drawn again, so there is no bias.
+    """
     word = np.dtype(np.uint16 if n <= 2**12 or n == 2**16 else np.uint32)
     count = rows * size
     bits = rng.bit_generator.random_raw(count * word.itemsize // 8 + 1).view(word)[:count]
@@ -55,6 +63,7 @@ def indices(rng: Generator, n: int, rows: int, size: int) -> Ints:
 
 
 def check_draws(count: int, size: int) -> None:
+    """Refuses `count` samples of `size` draws each, if they would take too long."""
     if count * size > MAX_DRAWS:
         raise InputError(
             f"That would take {count * size:,} random draws, and the limit is {MAX_DRAWS:,}. "
@@ -64,18 +73,21 @@ def check_draws(count: int, size: int) -> None:
 
 @cache
 def _pool(workers: int, process: int) -> ThreadPoolExecutor:
-    """Kept, since new threads start with cold memory. A forked process needs its own."""
-    return ThreadPoolExecutor(workers, _WORKER)
+    """Pools are reused, as new threads are slow at first. Threads do not survive a fork, so the
+    process's id is part of the key."""
+    return ThreadPoolExecutor(workers, _THREAD_NAME)
 
 
 def mapped(task: Callable[[T], R], items: Sequence[T], most: int = 64) -> list[R]:
     """The task's result for each item, on several threads. Ctrl-C cancels those not yet begun."""
     workers = min(CORES, most)
-    alone = min(workers, len(items)) < 2 or current_thread().name.startswith(_WORKER)
-    futures = [] if alone else [_pool(workers, os.getpid()).submit(task, item) for item in items]
+    # A worker that waited for other tasks of its own pool could wait for ever.
+    is_nested = current_thread().name.startswith(_THREAD_NAME)
+    serial = is_nested or min(workers, len(items)) < 2
+    futures = [] if serial else [_pool(workers, os.getpid()).submit(task, item) for item in items]
     parts = []
     try:
-        for part in map(task, items) if alone else (future.result() for future in futures):
+        for part in map(task, items) if serial else (future.result() for future in futures):
             parts.append(part)
             progress.report("Computing", len(parts), len(items))
     finally:
@@ -86,7 +98,7 @@ def mapped(task: Callable[[T], R], items: Sequence[T], most: int = 64) -> list[R
 
 def chunk_rows(size: int) -> int:
     """How many samples are drawn at a time, if each takes `size` draws."""
-    return min(max(CHUNK // size, 1), 2_500)
+    return min(max(CHUNK // size, 1), MOST_ROWS_PER_CHUNK)
 
 
 def simulate(
@@ -100,13 +112,13 @@ def simulate(
     """
     check_draws(count, size)
     rows = rows or chunk_rows(size)
-    span = rows * min(max(2 * CHUNK // (rows * size), 1), 8)
+    rows_per_task = rows * min(max(2 * CHUNK // (rows * size), 1), MOST_CHUNKS_PER_TASK)
 
     def task(start: int) -> Floats:
-        rng = generator((*stream, start // span))
+        rng = generator((*stream, start // rows_per_task))
         with np.errstate(all="ignore"):
-            firsts = range(start, min(start + span, count), rows)
+            firsts = range(start, min(start + rows_per_task, count), rows)
             return np.concatenate([work(rng, rows, min(rows, count - at)) for at in firsts])
 
-    workers = max(2**25 // size, 2) if parallel else 1
-    return np.concatenate(mapped(task, range(0, count, span), workers))
+    workers = max(MOST_DRAWS_IN_MEMORY // size, 2) if parallel else 1
+    return np.concatenate(mapped(task, range(0, count, rows_per_task), workers))

@@ -9,8 +9,12 @@ from ..results import Floats
 from .batches import Batch, Powers
 
 
-def _delta(batch: Batch, influence: dict[Powers, Any]) -> Floats:
-    """The delta method's se, for an influence function polynomial in the standardised columns."""
+def _delta_method_error(batch: Batch, influence: dict[Powers, Floats | float]) -> Floats:
+    """The standard error of a statistic, from the variance of its influence function.
+
+    That function is a polynomial in the standardised columns, given as each term's coefficient:
+    {(3,): 1, (1,): -3} is z³ - 3z.
+    """
     mean = sum(c * batch.standard(*p) for p, c in influence.items())
     square = sum(
         c * d * batch.standard(*(i + j for i, j in zip(p, q, strict=True)))
@@ -41,6 +45,7 @@ def sd(batch: Batch) -> Floats:
 
 def variance_precision(batch: Batch) -> Floats:
     """The sd of the sample variance, as a share of the variance."""
+    # Two equally common values have a kurtosis of exactly 1, and rounding keeps it so.
     share: Floats = np.sqrt(np.fmax(np.round(kurtosis(batch) - 1, 12), 0) / batch.n)
     return share
 
@@ -50,7 +55,7 @@ def skewness(batch: Batch) -> Floats:
 
 
 def skewness_error(batch: Batch) -> Floats:
-    return _delta(batch, {(3,): 1, (2,): -1.5 * skewness(batch), (1,): -3})
+    return _delta_method_error(batch, {(3,): 1, (2,): -1.5 * skewness(batch), (1,): -3})
 
 
 def kurtosis(batch: Batch) -> Floats:
@@ -58,7 +63,9 @@ def kurtosis(batch: Batch) -> Floats:
 
 
 def kurtosis_error(batch: Batch) -> Floats:
-    return _delta(batch, {(4,): 1, (2,): -2 * kurtosis(batch), (1,): -4 * skewness(batch)})
+    return _delta_method_error(
+        batch, {(4,): 1, (2,): -2 * kurtosis(batch), (1,): -4 * skewness(batch)}
+    )
 
 
 def position(n: Any, p: float, method: str) -> Any:
@@ -77,7 +84,10 @@ def quantile(batch: Batch, p: float, method: str) -> Floats:
 
 
 def quantile_error(batch: Batch, p: float) -> Floats:
-    """From the slope of the quantile function across two binomial sds each way."""
+    """The sd of the quantile's rank, which is binomial, times the gap between adjacent values.
+
+    That gap is averaged over the ranks within two sds of the quantile's.
+    """
     n = batch.n
     spread = np.sqrt(n * p * (1 - p))
     low = np.clip(np.floor((n + 1) * p - 2 * spread), 1, n)
@@ -112,7 +122,8 @@ def trimmed_mean_error(batch: Batch, share: float) -> Floats:
     n, cut = batch.n, trimmed(batch.n, share)
     low, high = (batch.source.deviation(batch.order(k)) for k in (cut + 1, n - cut))
     first, second = (batch.between(cut + 1, n - cut, k) + cut * (low**k + high**k) for k in (1, 2))
-    squares, kept = np.where(high > low, np.fmax(second - first**2 / n, 0), 0), n - 2 * cut
+    squares = np.where(high > low, np.fmax(second - first**2 / n, 0), 0)
+    kept = n - 2 * cut
     error: Floats = batch.source.scales[0] * np.sqrt(squares / (kept * (kept - 1)))
     return error
 
@@ -123,7 +134,7 @@ def correlation(batch: Batch) -> Floats:
 
 def correlation_error(batch: Batch) -> Floats:
     half = -correlation(batch) / 2
-    return _delta(batch, {(1, 1): 1, (2, 0): half, (0, 2): half})
+    return _delta_method_error(batch, {(1, 1): 1, (2, 0): half, (0, 2): half})
 
 
 def _plugin_covariance(batch: Batch) -> Floats:
@@ -136,7 +147,7 @@ def covariance(batch: Batch) -> Floats:
 
 
 def covariance_error(batch: Batch) -> Floats:
-    return batch.spread(0) * batch.spread(1) * _delta(batch, {(1, 1): 1})
+    return batch.spread(0) * batch.spread(1) * _delta_method_error(batch, {(1, 1): 1})
 
 
 def ratio(batch: Batch) -> Floats:
@@ -144,27 +155,29 @@ def ratio(batch: Batch) -> Floats:
 
 
 def ratio_error(batch: Batch) -> Floats:
+    """By the delta method: the se of the mean of x - ratio × y, over the mean of y."""
     r = ratio(batch)
     residual = batch.spread(0) ** 2 - 2 * r * _plugin_covariance(batch) + (r * batch.spread(1)) ** 2
     error: Floats = np.sqrt(np.fmax(residual, 0) / (batch.n - 1)) / np.abs(batch.mean(1))
     return error
 
 
-def _cells(batch: Batch) -> Floats:
+def _two_by_two(batch: Batch) -> Floats:
     """The two-by-two table of two 0/1 columns: both, first only, second only, neither."""
     a, b = batch.mean(0), batch.mean(1)
     both = _plugin_covariance(batch) + a * b
+    # Rounding makes an empty cell exactly 0, and abs removes the sign of -0.
     cells: Floats = np.round(batch.n * np.array([both, a - both, b - both, 1 - a - b + both]), 6)
     return np.abs(cells)
 
 
 def odds_ratio(batch: Batch) -> Floats:
-    both, first, second, neither = _cells(batch)
+    both, first, second, neither = _two_by_two(batch)
     value: Floats = both * neither / (first * second)
     return value
 
 
 def odds_ratio_error(batch: Batch) -> Floats:
     """Woolf's se of the log, carried to the ratio."""
-    error: Floats = odds_ratio(batch) * np.sqrt((1 / _cells(batch)).sum(axis=0))
+    error: Floats = odds_ratio(batch) * np.sqrt((1 / _two_by_two(batch)).sum(axis=0))
     return error

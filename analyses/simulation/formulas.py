@@ -12,6 +12,7 @@ from ..errors import InputError
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 20
+LARGEST_CONSTANT = 1e300  # A longer whole number could overflow on becoming a float.
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -26,6 +27,7 @@ _FUNCTIONS = {"sqrt": np.sqrt, "log": np.log, "exp": np.exp, "abs": np.abs}
 
 
 def parse(text: str) -> ast.expr:
+    """The formula's syntax tree. Its length and depth are limited, since it comes from a user."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula may have at most {MAX_LENGTH:,} characters. Shorten it.")
     try:
@@ -46,7 +48,7 @@ def parse(text: str) -> ast.expr:
 def evaluate(node: ast.expr, leaf: Callable[[ast.expr], Any]) -> Any:
     """The arithmetic, with `leaf` giving the value of anything that is not a number."""
     match node:
-        case ast.Constant(value=int() | float() as value) if abs(value) < 1e300:
+        case ast.Constant(value=int() | float() as value) if abs(value) < LARGEST_CONSTANT:
             return np.float64(value)
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](evaluate(left, leaf), evaluate(right, leaf))

@@ -10,10 +10,20 @@ from ..simulation.batches import Sorted, Source
 from ..simulation.estimates import iqr
 from .kernels import pooled
 
-LATTICE = 2**17
+MOST_LATTICE_POINTS = 2**17
+# The lattice has this many steps to Silverman's bandwidth. Large samples can do with fewer.
+LATTICE_STEPS, LATTICE_STEPS_IF_LARGE, LARGE_SAMPLE = 150, 50, 100_000
+NEGLIGIBLE_BEYOND = 8  # Bandwidths. Pairs further apart add nothing to a sum of normal densities.
+# The normal density's 4th and 6th derivatives are itself times these polynomials in u².
+FOURTH_DERIVATIVE = (1, -6, 3)
+SIXTH_DERIVATIVE = (1, -15, 45, -15)
+SEARCH_RATIO = 1.4  # Between one bandwidth and the next, in the search for Sheather and Jones's.
+REGULA_FALSI_STEPS = 6
 
 
 class Bandwidths:
+    """Each rule's bandwidth for one sample. The rules' constants are those of R's bw functions."""
+
     def __init__(self, ordered: Floats) -> None:
         self.x, self.n = ordered, ordered.size
         d = ordered - ordered[self.n // 2]
@@ -37,14 +47,15 @@ class Bandwidths:
     @cached_property
     def _pairs(self) -> tuple[Floats, Floats]:
         """Distances on a fine lattice, and how many ordered pairs (i = j too) lie so far apart."""
-        step = self.silverman / (150 if self.n < 100_000 else 50)
+        step = self.silverman / (LATTICE_STEPS if self.n < LARGE_SAMPLE else LATTICE_STEPS_IF_LARGE)
         values, counts = pooled(self.x, step)
         place = (values - self.x[self.n // 2]) / step
-        inside = np.abs(place) < LATTICE / 2
+        inside = np.abs(place) < MOST_LATTICE_POINTS / 2
         place, weights = place[inside] - place[inside][0], counts[inside]
         cell, size = place.astype(np.intp), int(place[-1]) + 2
         binned = np.bincount(cell, weights * (1 - place % 1), size)
         binned += np.bincount(cell + 1, weights * (place % 1), size)
+        # The number of pairs at each distance is the autocorrelation of the binned counts.
         spectrum = np.fft.rfft(binned, 1 << (2 * size).bit_length())
         pairs = np.fft.irfft(np.abs(spectrum) ** 2)[:size]
         pairs[1:] *= 2
@@ -54,7 +65,7 @@ class Bandwidths:
     def _pair_sum(self, h: float, *polynomial: float) -> float:
         """The sum over pairs of a polynomial in u², times the normal density of u = distance/h."""
         distances, pairs = self._pairs
-        near = np.searchsorted(distances, 8 * h)
+        near = np.searchsorted(distances, NEGLIGIBLE_BEYOND * h)
         squares = (distances[:near] / h) ** 2
         terms = pairs[:near] * np.polyval(polynomial, squares) * np.exp(-squares / 2)
         return float(terms.sum() / sqrt(2 * pi))
@@ -67,10 +78,12 @@ class Bandwidths:
             return None
 
         def curvature(g: float) -> float:
-            return self._pair_sum(g * scale, 1, -6, 3) / (n * (n - 1) * g**5)
+            """The integral of the density's squared second derivative, estimated at bandwidth g."""
+            return self._pair_sum(g * scale, *FOURTH_DERIVATIVE) / (n * (n - 1) * g**5)
 
+        # The same for the third derivative. The two set the ratio of the pilot bandwidth to h.
         b = 1.23 * n ** (-1 / 9)
-        third = -self._pair_sum(b * scale, 1, -15, 45, -15) / (n * (n - 1) * b**7)
+        third = -self._pair_sum(b * scale, *SIXTH_DERIVATIVE) / (n * (n - 1) * b**7)
         if third <= 0:
             return None
         pilot = 1.357 * (curvature(1.24 * n ** (-1 / 7)) / third) ** (1 / 7)
@@ -82,13 +95,13 @@ class Bandwidths:
         # Walk down from a wide bandwidth, so that rounded data give the largest solution.
         high = 3 * n**-0.2
         above = excess(high)
-        while (below := excess(low := high / 1.4)) > 0:
+        while (below := excess(low := high / SEARCH_RATIO)) > 0:
             high, above = low, below
             if high * scale < self.silverman / 100:
                 return None
         if above <= 0:
             return None
-        for _ in range(6):  # Regula falsi.
+        for _ in range(REGULA_FALSI_STEPS):
             h = low * (high / low) ** (below / (below - above))
             if (at := excess(h)) > 0:
                 high, above = h, at
@@ -110,7 +123,10 @@ class Bandwidths:
 
     @cached_property
     def cross_validation(self) -> float | None:
-        """The largest local minimum: ties put a false global one at zero."""
+        """The largest bandwidth at which the risk has a local minimum.
+
+        The global minimum will not do, because tied values send the risk to -∞ as h nears 0.
+        """
         h, risk = self.risk_curve
         dips = np.flatnonzero((risk[1:-1] < risk[:-2]) & (risk[1:-1] <= risk[2:]))
         if not dips.size:

@@ -10,8 +10,12 @@ from ..errors import InputError
 from ..options import MAX_BINS
 from ..results import Floats, Ints
 
+REMOTE_IQRS = 10  # A value is remote if it is this many interquartile ranges beyond a quartile.
+MOST_GAPS_EXAMINED = 100_000
 
-def _exact(value: float) -> Fraction:
+
+def _as_decimal(value: float) -> Fraction:
+    """The number as it was typed: 1/10 for 0.1, and not the nearest binary fraction."""
     return Fraction(Decimal(repr(float(value))))
 
 
@@ -23,9 +27,10 @@ def _quartiles(ordered: Floats) -> tuple[float, float]:
 def bulk(ordered: Floats) -> Floats:
     """The sorted values without any so remote that they would squeeze the rest out of sight."""
     low, high = _quartiles(ordered)
-    reach = 10 * (high - low)
+    reach = REMOTE_IQRS * (high - low)
     kept = ordered[np.searchsorted(ordered, low - reach) :]
     kept = kept[: np.searchsorted(kept, high + reach, "right")]
+    # Values are left out only if that shrinks the range to less than a third.
     return kept if reach and kept[-1] - kept[0] < (ordered[-1] - ordered[0]) / 3 else ordered
 
 
@@ -43,13 +48,14 @@ def chosen_width(ordered: Floats, span: float, most: int) -> float:
     if span == 0:
         return round_step(abs(low) / 10 or 1)
     sturges = span / (log2(ordered.size) + 2)
-    rough = min(2 * (high - low) / ordered.size ** (1 / 3) or sturges, sturges)
-    gaps = np.diff(ordered[:: ordered.size // 100_000 + 1])
+    freedman_diaconis = 2 * (high - low) / ordered.size ** (1 / 3)
+    rough = min(freedman_diaconis or sturges, sturges)
+    gaps = np.diff(ordered[:: ordered.size // MOST_GAPS_EXAMINED + 1])
     finest = min(gaps[gaps > 0].min(initial=np.inf), span / 4)
     return round_step(max(rough, span / most, finest, 8 * np.spacing(abs(low))))
 
 
-def _steps(start: Fraction, width: Fraction, count: int) -> Floats:
+def _equal_edges(start: Fraction, width: Fraction, count: int) -> Floats:
     if count > MAX_BINS:
         raise InputError(
             f"That width would make {count:,} bins, and the limit is {MAX_BINS:,}. "
@@ -79,20 +85,29 @@ def edges_of(
             raise InputError(f"A list of bins must hold from 2 to {MAX_BINS + 1:,} rising edges.")
         return np.array(bins, dtype=np.float64)
     covered = ordered if width or bins or span else bulk(ordered)
-    low, high = map(_exact, span or (covered[0], covered[-1]))
+    low, high = map(_as_decimal, span or (covered[0], covered[-1]))
     if bins and low < high:
-        return _steps(low, (high - low) / bins, bins)
+        return _equal_edges(low, (high - low) / bins, bins)
 
-    step = _exact(width or chosen_width(covered, float(high - low), most))
-    anchor = _exact(origin) if origin is not None else low if span and width else Fraction(0)
+    step = _as_decimal(width or chosen_width(covered, float(high - low), most))
+    if origin is not None:
+        anchor = _as_decimal(origin)
+    elif span and width:
+        anchor = low
+    else:
+        anchor = Fraction(0)
     first, last = floor((low - anchor) / step), ceil((high - anchor) / step)
     if not span:  # The outermost value needs a bin in which it is on the closed side.
-        first -= closed == "right" and anchor + first * step == low
-        last += closed == "left" and anchor + last * step == high
-    edges = _steps(anchor + first * step, step, last - first)
+        if closed == "right" and anchor + first * step == low:
+            first -= 1
+        if closed == "left" and anchor + last * step == high:
+            last += 1
+    edges = _equal_edges(anchor + first * step, step, last - first)
     if not span:
-        edges = np.concatenate([ordered[:1][ordered[0] < edges[:1]], edges])
-        edges = np.concatenate([edges, ordered[-1:][ordered[-1] > edges[-1:]]])
+        if ordered[0] < edges[0]:
+            edges = np.insert(edges, 0, ordered[0])
+        if ordered[-1] > edges[-1]:
+            edges = np.append(edges, ordered[-1])
     if np.any(np.diff(edges) <= 0):
         raise InputError("These bins are narrower than the data's precision. Use a larger width.")
     return edges

@@ -11,6 +11,16 @@ from ..data.sample import Sample
 from ..results import Floats
 from .bandwidths import Bandwidths
 
+# A point mass has at least this many rows, and this many times those of any other value.
+FEWEST_IN_A_POINT_MASS = 5
+POINT_MASS_LEAD = 4
+# Values are on a coarse grid if it has at most this many steps for each row.
+MOST_GRID_STEPS_PER_ROW = 5
+# Data are taken to be rounded only if at most this share of their values are distinct.
+MOST_DISTINCT_IF_ROUNDED = 0.8
+# Zero becomes a bound if more than this share of the estimate's mass would lie below it.
+MOST_MASS_BELOW_ZERO = 0.001
+
 
 @dataclass(frozen=True)
 class PointMass:
@@ -30,7 +40,7 @@ class Smoothing:
 
     @cached_property
     def point_mass(self) -> PointMass | None:
-        """A tenth of continuous data on one value, four times as many as on any other."""
+        """A value that holds a tenth or more of otherwise continuous data, such as many zeros."""
         x, n = self.sample.sorted, self.sample.n
         if x[-1] - x[0] <= 4 * np.spacing(abs(x[0])):
             return PointMass(float(x[n // 2]), 1.0)
@@ -38,7 +48,7 @@ class Smoothing:
         if self.sample.discrete or values.size < 3 or values.size == n:
             return None
         second, most = np.partition(counts, -2)[-2:]
-        if most >= max(n / 10, 4 * second, 5):
+        if most >= max(n / 10, POINT_MASS_LEAD * second, FEWEST_IN_A_POINT_MASS):
             return PointMass(float(values[counts.argmax()]), float(most / n))
         return None
 
@@ -57,14 +67,18 @@ class Smoothing:
             return False
         second, most = np.partition(counts, -2)[-2:]
         steps = (values - values[0]) / np.diff(values).min()
-        whole = steps[-1] <= 5 * sample.n and np.allclose(steps, steps.round(), 0, 1e-6)
-        return bool(most >= 3 and (whole or most >= max(2 * second, 4)))
+        is_coarse = steps[-1] <= MOST_GRID_STEPS_PER_ROW * sample.n
+        on_a_grid = is_coarse and np.allclose(steps, steps.round(), rtol=0, atol=1e-6)
+        clearly_commonest = most >= max(2 * second, 4)
+        return bool(most >= 3 and (on_a_grid or clearly_commonest))
 
     @cached_property
     def values(self) -> Floats:
         """The sorted values to smooth: all but the point mass."""
         x, mass = self.sample.sorted, self.point_mass
-        return x if mass is None else x[(x != mass.value) & (mass.share < 1)]
+        if mass is None:
+            return x
+        return x[x != mass.value] if mass.share < 1 else x[:0]
 
     @cached_property
     def rules(self) -> Bandwidths:
@@ -74,9 +88,10 @@ class Smoothing:
     def rounding(self) -> float:
         """The step to which the data seem to be rounded; 0 if few values repeat."""
         values = self.sample.distinct[0]
-        if values.size > 0.8 * self.values.size:
+        if values.size > MOST_DISTINCT_IF_ROUNDED * self.values.size:
             return 0.0
         gaps = np.sort(np.diff(values))
+        # The lower quartile of the gaps, so that a few values with more decimals do not set it.
         step = float(f"{gaps[gaps.size // 4]:.9g}")
         return step if gaps.size > 2 else 10.0 ** floor(log10(step))
 
@@ -91,4 +106,5 @@ class Smoothing:
         if self.sample.sorted[0] < 0:
             return -inf, inf
         near = x[: np.searchsorted(x, 4 * h)]
-        return (0.0 if special.ndtr(-near / h).sum() > 0.001 * x.size else -inf), inf
+        spills = special.ndtr(-near / h).sum() > MOST_MASS_BELOW_ZERO * x.size
+        return (0.0 if spills else -inf), inf

@@ -8,13 +8,17 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from msgspec import Meta
 
-from ..results import Floats
+from ..results import Floats, Ints
 
 KernelName: TypeAlias = Literal["gaussian", "box", "epanechnikov", "triangular", "parzen"]
 OneKernel: TypeAlias = Annotated[
     KernelName, Meta(description="gaussian, box, epanechnikov, triangular or parzen.")
 ]
-EXACT_UP_TO = 5_000  # Values; more than this are pooled in cells of 1/16 of a bandwidth.
+# A sample with more values than this is pooled in narrow cells before it is smoothed.
+EXACT_UP_TO = 5_000
+CELLS_PER_BANDWIDTH = 16
+PAIRS_AT_A_TIME = 2**17  # Of a point and a value near it. This bounds the memory used.
+MOST_REFLECTIONS = 200
 
 
 @dataclass(frozen=True)
@@ -52,16 +56,17 @@ def pooled(ordered: Floats, step: float) -> tuple[Floats, Floats]:
 
 
 def _unbounded(ordered: Floats, at: Floats, kernel: Kernel, bandwidth: float) -> Floats:
-    values, counts = pooled(ordered, bandwidth / 16) if kernel.shape else (ordered, ordered)
-    # A value just on a box's edge counts, as it does in decimal, whichever way the sum rounds.
-    reach = kernel.reach * bandwidth * (1 + 1e-12)
-    first, stop = np.searchsorted(values, at - reach), np.searchsorted(values, at + reach, "right")
+    """The density without bounds. Each point sums over the values within the kernel's reach."""
+    if kernel.shape is None:  # A flat kernel only counts values, which is fast without pooling.
+        first, stop = _within_reach(ordered, at, kernel.reach * bandwidth)
+        return (stop - first) / (2 * kernel.reach * bandwidth * ordered.size)
+    values, counts = pooled(ordered, bandwidth / CELLS_PER_BANDWIDTH)
+    first, stop = _within_reach(values, at, kernel.reach * bandwidth)
     near = stop - first
-    if kernel.shape is None:
-        return near / (2 * kernel.reach * bandwidth * ordered.size)
     sums = []
-    breaks = np.flatnonzero(np.diff(np.cumsum(near) >> 17)) + 1
+    breaks = np.flatnonzero(np.diff(np.cumsum(near) // PAIRS_AT_A_TIME)) + 1
     for points in np.split(np.arange(at.size), breaks):
+        # These two arrays list every pair of a point and a value near it, by their indices.
         point = np.repeat(np.arange(points.size), near[points])
         value = np.arange(point.size) + (stop[points] - np.cumsum(near[points]))[point]
         heights = counts[value] * kernel((at[points][point] - values[value]) / bandwidth)
@@ -70,11 +75,18 @@ def _unbounded(ordered: Floats, at: Floats, kernel: Kernel, bandwidth: float) ->
     return density
 
 
+def _within_reach(ordered: Floats, at: Floats, reach: float) -> tuple[Ints, Ints]:
+    """For each point, the start and stop of the slice of values that lie within `reach` of it."""
+    # A value exactly on a box's edge must count, whichever way the sum rounds in binary.
+    reach *= 1 + 1e-12
+    return np.searchsorted(ordered, at - reach), np.searchsorted(ordered, at + reach, "right")
+
+
 def mirrors(at: Floats, bounds: tuple[float, float], reach: float) -> Floats:
     """The points and their reflections in the bounds, a row for each image."""
     low, high = bounds
     if isfinite(high - low):
-        turns = min(ceil(reach / (2 * (high - low))), 200)
+        turns = min(ceil(reach / (2 * (high - low))), MOST_REFLECTIONS)
         shifts = 2 * (high - low) * np.arange(-turns, turns + 1)[:, None]
         return np.concatenate([at + shifts, 2 * low - at + shifts])
     return np.array([at, *(2 * bound - at for bound in bounds if isfinite(bound))])
