@@ -15,7 +15,10 @@ def cache() -> Path:
 
 
 def provide(name: str, spec: str, otherwise: str) -> Path:
-    """The prefix that holds `spec`, installed on first use. `otherwise` advises an offline user."""
+    """The folder that holds the conda package `spec`, which is installed on first use.
+
+    If it cannot be installed, the error ends with `otherwise`, which says what the user can do.
+    """
     prefix = cache() / name
     complete = prefix / ".complete"
     if complete.exists():
@@ -27,7 +30,8 @@ def provide(name: str, spec: str, otherwise: str) -> Path:
     with FileLock(cache() / f"{name}.lock"):
         if not complete.exists():
             print(f"Installing {spec} from conda-forge. This happens once.", file=sys.stderr)
-            # A process of its own, since a notebook already runs an event loop.
+            # The installer needs an event loop of its own, and a notebook is already running one,
+            # so this module is run again as a separate process.
             installer = [sys.executable, "-P", "-m", __name__, spec, str(prefix)]
             result = subprocess.run(installer, stdout=subprocess.PIPE, text=True)
             if result.returncode:

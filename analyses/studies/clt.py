@@ -63,12 +63,15 @@ def _row(experiment: Experiment, trials: int) -> Row:
     iqr = means.quantile(0.75) - means.quantile(0.25)
     normal = (mean, sd) if isfinite(sd) else (means.quantile(0.5), iqr / (2 * z_value(0.5)))
     cdf = special.ndtr((values - normal[0]) / (normal[1] or 1))
+    # The Kolmogorov distance: from the middle of each step of the ECDF, plus half a step.
     gaps = np.abs(cdf - (np.arange(trials) + 0.5) / trials) + 0.5 / trials
     widest = float(cdf[gaps.argmax()])
     return Row(
-        n,
-        *means.mean,
-        *means.sd,
+        n=n,
+        mean=means.mean.value,
+        mean_error=means.mean.error,
+        sd=means.sd.value,
+        sd_error=means.sd.error,
         exact_sd=defined(sd),
         exact_skewness=defined(skewness / sqrt(n)),
         iqr=iqr,
@@ -88,7 +91,17 @@ def clt(
     trials: Trials = TRIALS,
     **options: Unpack[PopulationOptions],
 ) -> Clt:
-    """The distribution of the mean for several sample sizes (1, 5, 30 and 100 unless set)."""
+    """The distribution of the mean for several sample sizes (1, 5, 30 and 100 unless set).
+
+    Use it to see how large a sample must be before its mean is close to normal, or that it never
+    is when the population has no finite variance.
+
+    >>> result = samplebook.clt(population="exponential(1)", n=[4, 100])
+    >>> [row.exact_sd for row in result.rows]
+    [0.5, 0.1]
+    >>> result.rows[1].distance < result.rows[0].distance
+    True
+    """
     experiment = Experiment.of(population, data, 1, options)
     mean, variance = experiment.population.moments[:2]
     sizes = sorted(set(listed(n) if n else [1, 5, 30, 100]))

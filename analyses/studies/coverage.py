@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from .. import progress
 from ..data.inputs import Data
-from ..data.populations import Population
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference.classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
@@ -39,8 +38,9 @@ from ..statistics.definition import Statistic
 from .bootstrap import Method
 
 Kind: TypeAlias = Method | Literal["recommended", "z", "t", "order"]
-SHARED = 100  # Trials that reuse one pattern of resampled rows.
-MAX_HELD = 100_000_000
+# This many trials resample the same rows, each of its own sample, which saves drawing them again.
+TRIALS_PER_SEED = 100
+MAX_HELD = 100_000_000  # Values in memory at once.
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Coverage(Result):
 
 
 def _ends(inference: Inference, kind: str, ranks: Ranks) -> tuple[float, float]:
-    """An open side is infinite; no interval at all is NaN."""
+    """One trial's interval. An open side is infinite, and both ends are NaN if there is none."""
     sample, level = inference.sample, inference.level
     if kind in ("z", "t"):
         multiple = z_value(level) if kind == "z" else t_value(level, sample.n - 1)
@@ -99,9 +99,23 @@ def _ends(inference: Inference, kind: str, ranks: Ranks) -> tuple[float, float]:
 def _row(kind: str, ends: Floats, target: float, exact: float | None, level: float) -> Row:
     low, high = ends[~np.isnan(ends[:, 0])].T
     if not (given := low.size):
-        reason = "no sample gave this interval"
-        return Row(kind, None, None, None, None, exact, None, None, 0, 0, 0, False, reason, ends)
-    slack = 4 * np.spacing(abs(target))
+        return Row(
+            interval=kind,
+            coverage=None,
+            coverage_error=None,
+            low=None,
+            high=None,
+            exact=exact,
+            mean_width=None,
+            mean_width_error=None,
+            too_low=0,
+            too_high=0,
+            given=0,
+            short=False,
+            reason="no sample gave this interval",
+            ends=ends,
+        )
+    slack = 4 * np.spacing(abs(target))  # An end that misses by rounding alone still covers.
     too_low, too_high = int((high < target - slack).sum()), int((low > target + slack).sum())
     share = 1 - (too_low + too_high) / given
     band, bounded = wilson(share, given, 0.95), np.isfinite(high - low).all()
@@ -124,41 +138,44 @@ def _row(kind: str, ends: Floats, target: float, exact: float | None, level: flo
     )
 
 
-def _exact(
-    world: Population,
+def _exact_coverages(
+    experiment: Experiment,
     definition: Statistic,
+    *,
     truth: float,
-    n: int,
     ranks: Ranks,
     level: float,
     count: int,
 ) -> dict[str, float]:
-    """The coverages that theory gives."""
+    """The coverage of each kind of interval for which theory gives it."""
+    distribution, n = experiment.population, experiment.n
     exact: dict[str, float] = {}
     if ranks:
-        below, upto = float(world.below(truth)), float(world.cdf(truth))
+        below, upto = float(distribution.below(truth)), float(distribution.cdf(truth))
         rank_coverage(ranks, n, upto)  # Refuses impossible ranks.
         exact["order"] = (
             rank_coverage((ranks[0], None), n, upto) + rank_coverage((None, ranks[1]), n, below) - 1
         )
     if (
         definition.traits.is_average
-        and world.name.startswith("normal(")
-        and truth == world.moments.mean
+        and distribution.name.startswith("normal(")
+        and truth == distribution.moments.mean
     ):
         exact["t"] = exact["classical"] = level
     is_end = definition.traits.measures == "extreme" and definition.rank(n) is not None
-    at_end = is_end and truth == definition.population_value(world, n)
+    at_end = is_end and truth == definition.population_value(distribution, n)
     if at_end and count * tails(level)[0] > 1:
         # The interval reaches the population's end exactly when the sample does.
-        exact["percentile"] = 1 - (1 - world.discrete * float(world.density(truth))) ** n
+        chance_of_end = float(distribution.density(truth)) if distribution.discrete else 0.0
+        exact["percentile"] = 1 - (1 - chance_of_end) ** n
     return exact
 
 
-def _percentiles(
+def _percentile_intervals(
     samples: Floats,
     experiment: Experiment,
     statistic: Statistic,
+    *,
     level: float,
     count: int,
     method: str,
@@ -167,24 +184,24 @@ def _percentiles(
 
     def task(start: int) -> Floats:
         counts = small_counts(experiment.n, count, _seed(experiment, start))
-        parts = []
-        for part in np.array_split(
-            samples[start : start + SHARED], min(count // 1_000 + 1, SHARED)
-        ):
-            frame = experiment.pilot.source
+        source, parts = experiment.pilot.source, []
+        # A few samples at a time, so that their replicates take little memory.
+        pieces = min(count // 1_000 + 1, TRIALS_PER_SEED)
+        for part in np.array_split(samples[start : start + TRIALS_PER_SEED], pieces):
             with np.errstate(all="ignore"):
-                values = statistic.value(Counted(frame.holding(part), counts, experiment.n))
+                values = statistic.value(Counted(source.holding(part), counts, experiment.n))
                 values.sort()
-                ordered = Sorted(frame.holding(values))
+                ordered = Sorted(source.holding(values))
                 ends = np.column_stack([quantile(ordered, p, method) for p in tails(level)])
+            # Sorting puts any undefined replicate at an end. Such a trial is left as NaN.
             parts.append(np.where(np.isfinite(values[:, :1] + values[:, -1:]), ends, np.nan))
         return np.concatenate(parts)
 
-    return np.concatenate(mapped(task, range(0, len(samples), SHARED)))
+    return np.concatenate(mapped(task, range(0, len(samples), TRIALS_PER_SEED)))
 
 
 def _seed(experiment: Experiment, trial: int) -> int:
-    return child_seed(experiment.seed, trial // SHARED)
+    return child_seed(experiment.seed, trial // TRIALS_PER_SEED)
 
 
 def coverage(
@@ -205,9 +222,19 @@ def coverage(
     quantile_method: QuantileMethod = "linear",
     **options: Unpack[PopulationOptions],
 ) -> Coverage:
-    """The share of samples whose interval covers the target, for each kind of interval."""
+    """The share of samples whose interval covers the target, for each kind of interval.
+
+    Use it to learn whether an interval keeps its promised level at your sample size, on a
+    population like yours. Small samples from skewed populations are where most fall short.
+
+    >>> result = samplebook.coverage(
+    ...     population="exponential(1)", n=11, statistic="median", ranks=[2, 9], trials=200
+    ... )
+    >>> round(result.rows[0].exact, 4), result.rows[0].short
+    (0.9614, False)
+    """
     experiment = Experiment.of(population, data, n, options)
-    world, definition = experiment.population, experiment.define(statistic, quantile_method)
+    distribution, definition = experiment.population, experiment.define(statistic, quantile_method)
     truth = experiment.target(target, [definition])
     usual = ["order"] if ranks else ["percentile", "bca", "recommended"]
     kinds: list[str] = [*listed(intervals)] if intervals else usual
@@ -223,14 +250,19 @@ def coverage(
     if trials * n > MAX_HELD:
         raise InputError(f"trials × n may be at most {MAX_HELD:,}. Ask for fewer trials.")
 
-    exact = _exact(world, definition, truth, n, ranks, level, count)
+    exact = _exact_coverages(
+        experiment, definition, truth=truth, ranks=ranks, level=level, count=count
+    )
     samples = simulate(experiment.samples, trials, n, experiment.stream)
     ends = np.full((len(kinds), trials, 2), np.nan)
     if kinds == ["percentile"] and definition.traits.needs == "moments" and is_small(n, count):
-        ends[0] = _percentiles(samples, experiment, definition, level, count, quantile_method)
+        ends[0] = _percentile_intervals(
+            samples, experiment, definition, level=level, count=count, method=quantile_method
+        )
     errors = bool({"studentized", "recommended"} & {*kinds})
-    # One by one go the rest, with any sample whose statistic is undefined in some resample.
-    for done, trial in enumerate(left := np.flatnonzero(np.isnan(ends[0, :, 0])).tolist(), 1):
+    # Any trial that the shortcut above did not fill is computed on its own.
+    left = np.flatnonzero(np.isnan(ends[0, :, 0])).tolist()
+    for done, trial in enumerate(left, 1):
         sample = Sample((samples[trial],), seed=_seed(experiment, trial))
         inference = Inference(
             sample,
@@ -249,7 +281,7 @@ def coverage(
         ),
         statistic=definition.name,
         target=truth,
-        population=world.name,
+        population=distribution.name,
         n=n,
         trials=trials,
         resamples=count if resampled else None,

@@ -76,7 +76,16 @@ def ecdf(
     by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Ecdf:
-    """The empirical CDF with pointwise normal and DKW bands; for several samples, their average."""
+    """The empirical CDF with pointwise normal and DKW bands; for several samples, their average.
+
+    Use it to read off the share of values at or below any point, or to compare groups, without
+    choosing bins or a bandwidth. The DKW band holds everywhere at once, and the normal band at
+    one point at a time.
+
+    >>> result = samplebook.ecdf([3, 5, 7, 18, 43, 85, 91, 98], at=[10, 90])
+    >>> result.cdf.tolist(), round(result.dkw_half_width, 2)
+    ([0.375, 0.75], 0.48)
+    """
     if by is None:
         samples = separate_samples(data, options)
         whole = samples[0]
@@ -101,7 +110,8 @@ def ecdf(
         for sample, size in zip(samples, sizes, strict=True)
     ]
     first = samples[0]
-    world, middle = first.population, first.empirical.quantile(0.5)
+    # The normal band is widest where the ECDF is nearest a half, on one side of the median's step.
+    middle = first.empirical.quantile(0.5)
     steps = np.array([first.empirical.below(middle), first.empirical.cdf(middle)])
     return Ecdf(
         x=x,
@@ -112,7 +122,9 @@ def ecdf(
         dkw_half_width=dkw_half_width(min(sizes), level),
         widest_normal_half_width=float(normal_half_width(steps, sizes[0], level).max()),
         curves=tuple(curves) if len(curves) > 1 else (),
-        largest_gap=float(largest_gap(first.sorted, world)) if world else None,
+        largest_gap=float(largest_gap(first.sorted, first.population))
+        if first.population
+        else None,
         effective_n=sum(sizes),
         design=whole.design,
         cautions=merged(map(cautions, samples)),

@@ -48,25 +48,28 @@ class EcdfConvergence(Result):
     trials: int
     level: float
     seed: int
-    world: Population = internal()
+    distribution: Population = internal()
 
 
 def _row(experiment: Experiment, n: int, m: int, trials: int, level: float) -> Row:
-    world, pooled = experiment.population, replace(experiment, n=n * m)
-    median = world.quantile(0.5)
-    height, stream = float(world.cdf(median)), (*pooled.stream, m)
+    distribution, pooled = experiment.population, replace(experiment, n=n * m)
+    median = distribution.quantile(0.5)
+    height, stream = float(distribution.cdf(median)), (*pooled.stream, m)
 
     def work(rng: Generator, rows: int, keep: int) -> Floats:
         x = np.sort(pooled.samples(rng, rows, keep))
-        return np.column_stack([largest_gap(x, world), (x <= median).mean(axis=1)])
+        return np.column_stack([largest_gap(x, distribution), (x <= median).mean(axis=1)])
 
     gaps, heights = simulate(work, trials, n * m, stream).T
+    mean_gap, se = Simulated(gaps).mean, Simulated(heights).sd
     return Row(
-        n,
-        m,
-        float(gaps[0]),
-        *Simulated(gaps).mean,
-        *Simulated(heights).sd,
+        n=n,
+        m=m,
+        gap=float(gaps[0]),
+        mean_gap=mean_gap.value,
+        mean_gap_error=mean_gap.error,
+        se=se.value,
+        se_error=se.error,
         exact_se=sqrt(height * (1 - height) / (n * m)),
         dkw_half_width=dkw_half_width(n * m, level),
         values=simulate(pooled.samples, 1, n * m, stream)[0],
@@ -86,7 +89,15 @@ def ecdf_convergence(
     level: Level = 0.95,
     **options: Unpack[PopulationOptions],
 ) -> EcdfConvergence:
-    """The ECDF for several n, and the average of m ECDFs (both 10, 100 and 1,000 unless set)."""
+    """The ECDF for several n, and the average of m ECDFs (both 10, 100 and 1,000 unless set).
+
+    Use it to show that the ECDF is unbiased and consistent: its greatest distance from the true CDF
+    shrinks as 1/√n.
+
+    >>> result = samplebook.ecdf_convergence(population="normal(0, 1)", n=[25, 100], m=4)
+    >>> [round(row.exact_se, 2) for row in (*result.rows, *result.averages)]
+    [0.1, 0.05, 0.05]
+    """
     experiment = Experiment.of(population, data, 1, options)
     sizes = sorted(set(listed(n) if n else [10, 100, 1_000]))
     counts = sorted(set([10, 100, 1_000] if m is None else listed(m)))
@@ -99,5 +110,5 @@ def ecdf_convergence(
         trials=trials,
         level=level,
         seed=experiment.seed,
-        world=experiment.population,
+        distribution=experiment.population,
     )

@@ -26,6 +26,11 @@ from ..results import Floats, Result, internal
 from ..statistics.definition import Statistic, chosen
 from .bootstrap import Which
 
+# Exact moments come from quadrature, which leaves a trace of error. A bias below this many standard
+# errors is taken as 0, and exact MSEs whose ratio is this close to 1 as equal.
+NEGLIGIBLE_BIAS = 1e-8
+NEGLIGIBLE_LEAD = 1e-6
+
 
 @dataclass(frozen=True)
 class Row:
@@ -71,10 +76,15 @@ class Estimators(Result):
     seed: int
 
 
-def _settles(statistic: Statistic, population: Population, n: int, values: Floats) -> bool:
+def _has_finite_mse(statistic: Statistic, population: Population, n: int, values: Floats) -> bool:
     """Whether the MSE is finite: by theory where it tells, and else by the simulated tails."""
     finite = statistic.has_finite_mse(population, n)
     return heavy_tail(values) is None if finite is None else finite
+
+
+def _exact_bias(mean: float, variance: float, target: float) -> float:
+    tolerance = NEGLIGIBLE_BIAS * variance**0.5 + 1e-14 * abs(target)
+    return 0.0 if abs(mean - target) <= tolerance else mean - target
 
 
 def _row(
@@ -84,29 +94,33 @@ def _row(
     kept = Simulated(values[np.isfinite(values)])
     if kept.size < 2:
         raise InputError(f"{statistic.name} is undefined for samples of {n}. Use a larger n.")
-    (mean, error), z = kept.mean, z_value(level)
-    exact = statistic.sampling_moments(population, n)
-    # Quadrature leaves a trace of error where an estimator is exactly unbiased.
-    unbiased = exact and abs(exact[0] - target) <= 1e-8 * exact[1] ** 0.5 + 1e-14 * abs(target)
-    bias = 0.0 if unbiased else exact[0] - target if exact else None
+    mean, mse, z = kept.mean, kept.mse(target), z_value(level)
+    exact_mean = exact_bias = exact_variance = exact_se = exact_mse = None
+    if exact := statistic.sampling_moments(population, n):
+        exact_bias, exact_variance = _exact_bias(*exact, target), exact[1]
+        exact_mean, exact_se = target + exact_bias, exact_variance**0.5
+        exact_mse = exact_variance + exact_bias**2
     return Row(
-        statistic.name,
-        mean,
-        error,
-        mean - z * error,
-        mean + z * error,
-        mean - target,
-        error,
-        *kept.variance,
-        *kept.sd,
-        *kept.mse(target),
-        exact_mean=None if bias is None else target + bias,
-        exact_bias=bias,
-        exact_variance=exact and exact[1],
-        exact_se=exact and exact[1] ** 0.5,
-        exact_mse=exact[1] + bias**2 if exact and bias is not None else None,
+        statistic=statistic.name,
+        mean=mean.value,
+        mean_error=mean.error,
+        low=mean.value - z * mean.error,
+        high=mean.value + z * mean.error,
+        bias=mean.value - target,
+        bias_error=mean.error,
+        variance=kept.variance.value,
+        variance_error=kept.variance.error,
+        se=kept.sd.value,
+        se_error=kept.sd.error,
+        mse=mse.value,
+        mse_error=mse.error,
+        exact_mean=exact_mean,
+        exact_bias=exact_bias,
+        exact_variance=exact_variance,
+        exact_se=exact_se,
+        exact_mse=exact_mse,
         undefined=values.size - kept.size,
-        settles=bool(exact) or _settles(statistic, population, n, kept.values),
+        settles=bool(exact) or _has_finite_mse(statistic, population, n, kept.values),
         reason=None if exact else "there is no closed form for this statistic and population",
         values=values,
         definition=statistic,
@@ -126,7 +140,17 @@ def estimators(
     quantile_method: QuantileMethod = "linear",
     **options: Unpack[PopulationOptions],
 ) -> Estimators:
-    """The bias, variance and MSE of statistics on a known population, and which of them wins."""
+    """The bias, variance and MSE of statistics on a known population, and which of them wins.
+
+    Use it to choose among rival estimators of one quantity, or to check a bias or a variance that
+    you have derived. Exact values stand beside the simulated ones wherever theory gives them.
+
+    >>> result = samplebook.estimators(
+    ...     population="uniform(0, 1)", n=3, statistics=["mean", "midrange"], target=0.5
+    ... )
+    >>> result.best, [round(row.exact_mse, 4) for row in result.rows]
+    ('midrange', [0.0278, 0.025])
+    """
     experiment = Experiment.of(population, data, n, options)
     wanted = [experiment.define(f, quantile_method) for f in chosen(statistic, statistics, "mean")]
     truth = experiment.target(target, wanted)
@@ -139,7 +163,8 @@ def estimators(
 
     def beaten(rival: Row) -> bool:
         if best.exact_mse is not None and rival.exact_mse is not None:
-            return rival.exact_mse > best.exact_mse * (1 + 1e-6)
+            return rival.exact_mse > best.exact_mse * (1 + NEGLIGIBLE_LEAD)
+        # Both saw the same samples, so their squared errors are compared in pairs.
         lead = (rival.values - truth) ** 2 - (best.values - truth) ** 2
         lead = lead[np.isfinite(lead)]
         return not rival.settles or bool(lead.size and lead.mean() > 2 * mean_error(lead))

@@ -20,7 +20,10 @@ from ..smoothing.bins import round_step
 from ..smoothing.kernels import KERNELS, Kernel, OneKernel, estimate
 
 MAX_GRID = 5_000
-MAX_HELD = 100_000_000
+MAX_HELD = 100_000_000  # Values in memory at once.
+GRID_STEPS = 150
+# The default bandwidths, as multiples of the normal reference rule's. They are even on a log scale.
+BANDWIDTH_FACTORS = (0.1, 0.22, 0.46, 1, 2.2, 4.6)
 
 
 @dataclass(frozen=True)
@@ -54,28 +57,35 @@ class KdeTradeoff(Result):
 
 
 def exact_moments(
-    world: Population, x: Floats, kernel: Kernel, h: float, n: int
+    distribution: Population, x: Floats, kernel: Kernel, h: float, n: int
 ) -> tuple[Floats, Floats]:
     """The estimate's mean and variance at each x: the kernel integrated against the CDF."""
     cuts = np.linspace(-kernel.reach, kernel.reach, 801 if kernel.shape else 2)
     heights = kernel((cuts[1:] + cuts[:-1]) / 2) / h
-    mass = np.diff(world.cdf(x[:, None] + h * cuts))
+    mass = np.diff(distribution.cdf(x[:, None] + h * cuts))
     mean = mass @ heights / (heights.sum() * h * (cuts[1] - cuts[0]))
     return mean, (mass @ heights**2 - mean**2) / n
 
 
-def _row(h: float, curves: Floats, truth: Floats, mean: Floats, variance: Floats) -> Row:
+def _row(
+    h: float, curves: Floats, truth: Floats, exact_mean: Floats, exact_variance: Floats
+) -> Row:
+    """`curves` has a row for each trial's estimate, and a column for each point of the grid."""
     bias, scatter = curves.mean(axis=0) - truth, curves - curves.mean(axis=0)
-    exact_bias2 = float(np.mean((mean - truth) ** 2))
+    variance = Simulated((scatter**2).mean(axis=1)).mean
+    mse = Simulated(((curves - truth) ** 2).mean(axis=1)).mean
+    exact_bias2 = float(np.mean((exact_mean - truth) ** 2))
     return Row(
-        h,
-        float(np.mean(bias**2)),
-        mean_error(2 * (scatter * bias).mean(axis=1)),
-        *Simulated((scatter**2).mean(axis=1)).mean,
-        *Simulated(((curves - truth) ** 2).mean(axis=1)).mean,
+        bandwidth=h,
+        bias2=float(np.mean(bias**2)),
+        bias2_error=mean_error(2 * (scatter * bias).mean(axis=1)),  # By the delta method.
+        variance=variance.value,
+        variance_error=variance.error,
+        mse=mse.value,
+        mse_error=mse.error,
         exact_bias2=exact_bias2,
-        exact_variance=float(variance.mean()),
-        exact_mse=exact_bias2 + float(variance.mean()),
+        exact_variance=float(exact_variance.mean()),
+        exact_mse=exact_bias2 + float(exact_variance.mean()),
         example=curves[0],
     )
 
@@ -97,22 +107,35 @@ def kde_tradeoff(
     trials: Trials = 200,
     **options: Unpack[PopulationOptions],
 ) -> KdeTradeoff:
-    """Squared bias, variance and MSE of a kernel estimate against its bandwidth, and the best."""
+    """Squared bias, variance and MSE of a kernel estimate against its bandwidth, and the best.
+
+    Use it to see why a bandwidth can be too narrow as well as too wide. It needs the true density;
+    to smooth data of your own, use `density`.
+
+    >>> result = samplebook.kde_tradeoff(
+    ...     population="normal(0, 1)", n=100, bandwidths=[0.05, 0.4, 2], trials=20
+    ... )
+    >>> result.best
+    0.4
+    """
     experiment = Experiment.of(population, data, n, options)
-    world, shape = experiment.population, KERNELS[kernel]
-    if world.discrete:
-        raise InputError(f"A density needs a continuous population, but {world.name} is discrete.")
-    low, lower, upper, high = world.quantile([0.005, 0.25, 0.75, 0.995]).tolist()
-    start, stop, step = grid or (low, high, (high - low) / 150)
+    distribution, smoother = experiment.population, KERNELS[kernel]
+    if distribution.discrete:
+        raise InputError(
+            f"A density needs a continuous population, but {distribution.name} is discrete."
+        )
+    low, lower, upper, high = distribution.quantile([0.005, 0.25, 0.75, 0.995]).tolist()
+    start, stop, step = grid or (low, high, (high - low) / GRID_STEPS)
     if not 1 <= (points := ceil(round((stop - start) / step, 9))) <= MAX_GRID:
         raise InputError(
             f"grid must be [start, stop, step], rising, with 1 to {MAX_GRID:,} points."
         )
     x = start + step * np.arange(points, dtype=np.float64)
-    if not np.isfinite(truth := world.density(x)).all():
+    if not np.isfinite(truth := distribution.density(x)).all():
         raise InputError("The true density is infinite at a point of the grid. Move the grid.")
-    rough = 0.7 * (upper - lower) * n**-0.2 / shape.sd
-    usual = [round_step(rough * factor) for factor in (0.1, 0.22, 0.46, 1, 2.2, 4.6)]
+    # Silverman's rule, with the population's interquartile range: 0.9 / 1.34 is about 0.7.
+    reference = 0.7 * (upper - lower) * n**-0.2 / smoother.sd
+    usual = [round_step(reference * factor) for factor in BANDWIDTH_FACTORS]
     widths = sorted(set(listed(bandwidths) if bandwidths else usual))
     check_draws(trials, n * len(widths))
     if trials * points * len(widths) > MAX_HELD:
@@ -120,18 +143,18 @@ def kde_tradeoff(
 
     def work(rng: Generator, rows: int, keep: int) -> Floats:
         samples = np.sort(experiment.samples(rng, rows, keep))
-        return np.array([[estimate(values, x, shape, h) for h in widths] for values in samples])
+        return np.array([[estimate(values, x, smoother, h) for h in widths] for values in samples])
 
     curves = simulate(work, trials, n, experiment.stream, rows=min(8, 2**20 // n + 1))
     rows = [
-        _row(h, curves[:, at], truth, *exact_moments(world, x, shape, h, n))
+        _row(h, curves[:, at], truth, *exact_moments(distribution, x, smoother, h, n))
         for at, h in enumerate(widths)
     ]
     return KdeTradeoff(
         rows=tuple(rows),
         best=min(rows, key=lambda row: row.exact_mse).bandwidth,
         kernel=kernel,
-        population=world.name,
+        population=distribution.name,
         n=n,
         trials=trials,
         seed=experiment.seed,

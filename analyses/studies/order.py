@@ -40,7 +40,7 @@ class Order(Result):
     trials: int
     seed: int
     values: Floats = internal()
-    world: Population = internal()
+    distribution: Population = internal()
 
 
 def order_density(population: Population, k: int, n: int, x: Floats) -> Floats:
@@ -62,34 +62,45 @@ def order(
     trials: Trials = TRIALS,
     **options: Unpack[PopulationOptions],
 ) -> Order:
-    """The k-th smallest of n draws, simulated, under its exact density."""
+    """The k-th smallest of n draws, simulated, under its exact density.
+
+    Use it for the distribution of a minimum, a maximum or any rank between them, such as the time
+    until the first of several parts fails.
+
+    >>> result = samplebook.order(population="uniform(0, 1)", n=3, k=1)
+    >>> round(result.exact_mean, 4), round(result.exact_variance, 4)
+    (0.25, 0.0375)
+    """
     if k > n:
         raise InputError(f"k is {k}, but a sample has only n = {n} values. Choose k from 1 to {n}.")
     experiment = Experiment.of(population, data, n, options)
-    world, statistic = experiment.population, experiment.define(f"order({k})")
+    distribution, statistic = experiment.population, experiment.define(f"order({k})")
     found = Simulated(experiment.values([statistic], trials)[0])
-    exact = statistic.sampling_moments(world, n)
+    exact = statistic.sampling_moments(distribution, n)
+    # The population's CDF at the k-th of n values is Beta(k, n - k + 1).
     low, middle, high = special.betaincinv(k, n - k + 1, [0.001, 0.5, 0.999])
-    x = world.atoms(low, high) if at is None else np.array(listed(at), dtype=np.float64)
+    x = distribution.atoms(low, high) if at is None else np.array(listed(at), dtype=np.float64)
     if x is None:
-        x = world.quantile(np.linspace(low, high, 200))
+        x = distribution.quantile(np.linspace(low, high, 200))
     return Order(
-        k,
-        n,
-        *found.mean,
-        *found.variance,
+        k=k,
+        n=n,
+        mean=found.mean.value,
+        mean_error=found.mean.error,
+        variance=found.variance.value,
+        variance_error=found.variance.error,
         median=found.quantile(0.5),
         median_error=found.quantile_error(0.5),
-        exact_mean=exact and exact[0],
-        exact_variance=exact and exact[1],
-        exact_median=float(world.quantile(middle)),
+        exact_mean=exact[0] if exact else None,
+        exact_variance=exact[1] if exact else None,
+        exact_median=float(distribution.quantile(middle)),
         reason=None if exact else "the tails are too heavy for its mean and variance to be found",
         x=x,
-        density=order_density(world, k, n, x),
-        discrete=world.discrete,
-        population=world.name,
+        density=order_density(distribution, k, n, x),
+        discrete=distribution.discrete,
+        population=distribution.name,
         trials=trials,
         seed=experiment.seed,
         values=found.values,
-        world=world,
+        distribution=distribution,
     )

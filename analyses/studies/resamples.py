@@ -65,7 +65,15 @@ def resamples(
     quantile_method: QuantileMethod = "linear",
     **options: Unpack[SampleOptions],
 ) -> Resamples:
-    """The sample beside a few resamples, and the chance that a resample repeats the maximum."""
+    """The sample beside a few resamples, and the chance that a resample repeats the maximum.
+
+    Use it to show what one resample looks like, and why the bootstrap fails for a maximum. For
+    standard errors and intervals, use `bootstrap`.
+
+    >>> result = samplebook.resamples([1, 2, 4, 8, 20], count=2)
+    >>> len(result.rows), round(result.repeats_max, 3)
+    (3, 0.672)
+    """
     sample = sample_of(data, options, columns=1)
     sample.require(1, "Showing resamples")
     if sample.strata is not None:
@@ -82,8 +90,13 @@ def resamples(
         scheme=scheme.name,
         design=sample.design,
         rows=tuple(
-            Row(i, s.distinct[0].size, Named({w.name: defined(w.of(s)) for w in wanted}), s.sorted)
-            for i, s in enumerate(shown)
+            Row(
+                number=number,
+                distinct=each.distinct[0].size,
+                statistics=Named({s.name: defined(s.of(each)) for s in wanted}),
+                values=each.sorted,
+            )
+            for number, each in enumerate(shown)
         ),
         seed=sample.seed,
         definitions=tuple(wanted),

@@ -16,11 +16,15 @@ from samplebook.display.numbers import error_text
 from samplebook.display.tables import Table, numbers, spans, words
 
 NONE = Interval("none")
+MOST_SIDE_BY_SIDE = 4  # More estimates than this take a row each, and not a column each.
 
 
 def _name(key: str, interval: Interval) -> str:
-    qualified = key in ("classical", "recommended") and interval.method not in (key, "none")
-    return capital(title_of(key)) + f" ({title_of(interval.method)})" * qualified
+    """A row's name, such as "BCa" or "Recommended (studentized)"."""
+    name = capital(title_of(key))
+    if key in ("classical", "recommended") and interval.method not in (key, "none"):
+        return f"{name} ({title_of(interval.method)})"
+    return name
 
 
 def intervals_of(estimate: Estimate) -> dict[str, Interval]:
@@ -29,7 +33,7 @@ def intervals_of(estimate: Estimate) -> dict[str, Interval]:
     return {**others, "recommended": estimate.recommended or NONE}
 
 
-def _single(estimate: Estimate, look: Look) -> Table:
+def _table_of_one(estimate: Estimate, look: Look) -> Table:
     rows = intervals_of(estimate)
     widths = [(i.high or 0) - (i.low or 0) if i.bounded else None for i in rows.values()]
     finest = min((width for width in widths if width), default=0) / 200
@@ -47,17 +51,17 @@ def _single(estimate: Estimate, look: Look) -> Table:
 def interval_table(estimates: Mapping[str, Estimate], look: Look) -> Table:
     """A row for each method. Several estimates take a column each, or a row each if many."""
     if len(estimates) == 1:
-        return _single(next(iter(estimates.values())), look)
+        return _table_of_one(next(iter(estimates.values())), look)
     keys = list({key: None for estimate in estimates.values() for key in intervals_of(estimate)})
     keys.remove("recommended")
-    if len(estimates) > 4:
+    if len(estimates) > MOST_SIDE_BY_SIDE:
         keys = [key for key in keys if key in ("percentile", "bca", "classical")] or keys[:3]
     keys.append("recommended")
     names = [capital(title_of(key)) for key in keys]
     found = {
         name: [intervals_of(e).get(key, NONE) for key in keys] for name, e in estimates.items()
     }
-    if len(estimates) > 4:
+    if len(estimates) > MOST_SIDE_BY_SIDE:
         across = zip(names, zip(*found.values(), strict=True), strict=True)
         return Table(words("Quantity", found), *(spans(n, each, look.digits) for n, each in across))
     columns = []
@@ -95,11 +99,9 @@ def extent(estimate: Estimate) -> Floats:
 def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: Look) -> None:
     """The replicates' histogram, with each interval on a line beneath it."""
     kept = estimate.replicates.defined
-    values = (
-        kept.values
-        if kept.ways is None
-        else np.array([*map(kept.quantile, np.linspace(0, 1, 20_001))])
-    )
+    values = kept.values
+    if kept.ways is not None:  # Enumerated resamples are not equally likely, but quantiles are.
+        values = np.array([*map(kept.quantile, np.linspace(0, 1, 20_001))])
     marks.histogram(axes, np.sort(values), look, simulated=True)
     top = axes.get_ylim()[1]
     low, high = marks.padded(limits[0], limits[1], 0.06)
@@ -122,4 +124,5 @@ def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: 
 
 
 def height(keys: list[str]) -> float:
+    """The inches that `draw` needs: a line for each interval, and about eight for the bars."""
     return 0.155 * (len(keys) + 7.7)

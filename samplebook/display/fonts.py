@@ -30,6 +30,7 @@ def bundled_folder() -> Path:
 
 
 def cut_folder() -> Path:
+    """Where fonts are kept once they are cut down to the characters that a report uses."""
     return conda.cache() / "fonts"
 
 
@@ -44,9 +45,9 @@ def covering(text: str) -> list[Path]:
     east_asian = set(filter(_EAST_ASIAN.match, lacking))
     emoji = {c for c in lacking - east_asian if unicodedata.category(c) == "So"}
     return [
-        *_cuts(east_asian, "font-ttf-noto-cjk", "NotoSansCJKsc-*"),
-        *_cuts(lacking - east_asian - emoji, "font-ttf-noto", "NotoSerif*", "NotoSans*"),
-        *_cuts(emoji, "font-ttf-noto-emoji", "NotoEmoji-*"),
+        *_subsets(east_asian, "font-ttf-noto-cjk", "NotoSansCJKsc-*"),
+        *_subsets(lacking - east_asian - emoji, "font-ttf-noto", "NotoSerif*", "NotoSans*"),
+        *_subsets(emoji, "font-ttf-noto-emoji", "NotoEmoji-*"),
     ]
 
 
@@ -62,14 +63,15 @@ def embedded(text: str) -> str:
     return f"<style>{faces}:root{{--other-scripts:{families}}}</style>" if files else ""
 
 
-def _cuts(characters: set[str], package: str, *patterns: str) -> list[Path]:
-    cuts = []
+def _subsets(characters: set[str], package: str, *patterns: str) -> list[Path]:
+    """Subsets of the package's fonts, tried in order, that between them have the characters."""
+    subsets = []
     for font in _installed(package, patterns) if characters else ():
         if found := characters & _characters(font):
-            cuts.append(_cut(font, "".join(sorted(found))))
+            subsets.append(_subset(font, "".join(sorted(found))))
             if not (characters := characters - found):
                 break
-    return cuts
+    return subsets
 
 
 @cache
@@ -90,8 +92,11 @@ def _characters(font: Path) -> frozenset[str]:
     return frozenset(map(chr, FT2Font(str(font)).get_charmap()))
 
 
-def _cut(source: Path, characters: str) -> Path:
-    """A static regular font: matplotlib and Typst would draw a variable one at its thinnest."""
+def _subset(source: Path, characters: str) -> Path:
+    """A file with only these characters of a font.
+
+    A variable font is fixed at regular weight, or matplotlib and Typst would draw its thinnest.
+    """
     family = "Noto" + hashlib.sha256(f"{source.name}{characters}".encode()).hexdigest()[:12]
     path = cut_folder() / f"{family}.ttf"
     if path.exists():
@@ -103,16 +108,16 @@ def _cut(source: Path, characters: str) -> Path:
     from fontTools.varLib.instancer import instantiateVariableFont
 
     font = ttLib.TTFont(source, recalcTimestamp=False, lazy=True)
-    cutter = subset.Subsetter(subset.Options(drop_tables=["BASE", "DSIG", "STAT", "meta"]))
-    cutter.populate(text=characters + _JOINERS)
-    cutter.subset(font)
+    subsetter = subset.Subsetter(subset.Options(drop_tables=["BASE", "DSIG", "STAT", "meta"]))
+    subsetter.populate(text=characters + _JOINERS)
+    subsetter.subset(font)
     if "fvar" in font:
         axes = dict.fromkeys(axis.axisTag for axis in font["fvar"].axes)
         instantiateVariableFont(font, axes | ({"wght": 400} if "wght" in axes else {}), True)
+    # OpenType's numbers for the family, the style, the full name and the PostScript name.
+    names = {1: family, 2: "Regular", 4: family, 6: family}
     for record in font["name"].names:
-        record.string = {1: family, 2: "Regular", 4: family, 6: family}.get(
-            record.nameID, record.string
-        )
+        record.string = names.get(record.nameID, record.string)
     cut_folder().mkdir(exist_ok=True)
     with NamedTemporaryFile(dir=cut_folder(), delete=False) as partial:
         font.save(partial)

@@ -10,12 +10,18 @@ from samplebook.analyses.data.sample import Sample
 from samplebook.analyses.results import Floats
 from samplebook.analyses.smoothing.bins import bulk, edges_of, up_to_edges
 from samplebook.analyses.statistics.definition import Statistic
-from samplebook.display.canvas import ACCENT, INK, MID, PALE, WARM, Canvas
+from samplebook.display.canvas import ACCENT, DASHED, INK, MID, PALE, WARM, Canvas
+from samplebook.display.lettering import WHOLE_NUMBERS
 from samplebook.display.look import Look
 from samplebook.display.names import capital
 from samplebook.display.numbers import units_of
 
-RESOLUTION = 600
+RESOLUTION = 600  # Points along a curve.
+# A scatter of more points than this is thinned to one in each cell of a square grid.
+MOST_DOTS = 2_000
+DOT_GRID = 90
+# How many bars a histogram of simulated values has.
+FEWEST_BARS, MOST_BARS, MOST_BARS_IN_A_PANEL = 12, 40, 22
 
 
 def axis_label(name: str, units: str, power: int = 1) -> str:
@@ -24,6 +30,7 @@ def axis_label(name: str, units: str, power: int = 1) -> str:
 
 
 def variable(sample: Sample, column: int = 0) -> str:
+    """The axis label for a column of the sample."""
     return axis_label(sample.names[column], sample.column_units[column])
 
 
@@ -38,6 +45,7 @@ def limits_or(look: Look, usual: tuple[float, float]) -> tuple[float, float]:
 
 
 def padded(low: float, high: float, share: float = 0.04) -> tuple[float, float]:
+    """Limits with a margin at each end, and with some width even if low equals high."""
     margin = max((high - low) * share, 1e-13 * abs(low)) if high > low else abs(low) / 10 or 1
     return float(low - margin), float(high + margin)
 
@@ -57,6 +65,7 @@ def remote(ordered: Floats, look: Look) -> int:
 
 
 def finite(values: Floats) -> Floats:
+    """The finite values, sorted."""
     return np.sort(values[np.isfinite(values)])
 
 
@@ -76,10 +85,12 @@ def shared_y(canvas: Canvas, label: str) -> None:
 
 
 def whole_ticks(axes: Axes, name: str) -> None:
-    getattr(axes, f"{name}axis").set_gid("whole")
+    """Keeps the ticks of the "x" or "y" axis at whole numbers."""
+    getattr(axes, f"{name}axis").set_gid(WHOLE_NUMBERS)
 
 
 def bars(axes: Axes, edges: Floats, heights: Floats, label: str = "", faint: bool = False) -> None:
+    """Adjoining bars as one polygon, which draws far faster than a rectangle for each."""
     x = np.repeat(edges, 3)[1:]
     y = np.append(np.column_stack([0 * heights, heights, heights]).ravel(), [0, 0])
     face, edge = ("#ececec", "#c4c4c4") if faint else (PALE, ACCENT)
@@ -87,6 +98,19 @@ def bars(axes: Axes, edges: Floats, heights: Floats, label: str = "", faint: boo
         x, y, facecolor=face, edgecolor=edge, linewidth=0.5 if len(edges) < 90 else 0.3, label=label
     )
     axes.set_ylim(0, 1.06 * heights.max() or 1)
+
+
+def _simulated_edges(distinct: Floats, count: int, most_bars: int) -> Floats:
+    """Edges of bins for `count` simulated values, of which these are the distinct ones."""
+    extent, step = distinct[-1] - distinct[0], float(np.median(np.diff(distinct)))
+    width = extent / min(2 * count ** (1 / 3), most_bars)  # Rice's rule.
+    if distinct.size < count / 4:
+        # The statistic is discrete. Unless each bin holds equally many of its possible values, the
+        # bars are tall and short by turns.
+        width = step * max(round(width / step), 1)
+    width = min(width, extent / FEWEST_BARS)
+    edges: Floats = distinct[0] - min(step, width) / 2 + width * np.arange(extent // width + 3)
+    return edges
 
 
 def histogram(
@@ -101,22 +125,17 @@ def histogram(
     faint: bool = False,
     label: str = "",
 ) -> tuple[Floats, Floats]:
-    """Bars for sorted values, in bins that suit `over`. Returns their edges and heights."""
-    over = (middle(ordered) if simulated else bulk(ordered)) if over is None else over
+    """Bars for sorted values, in bins that suit `over`. Returns their edges and heights.
+
+    The heights are `counts`, or else a density whose area is `share`.
+    """
+    if over is None:
+        over = middle(ordered) if simulated else bulk(ordered)
     if look.width or look.bins or look.range:
         edges = edges_of(ordered if look.bins else over, look.width, look.bins, look.range)
-    elif simulated and (steps := np.unique(over)).size > 1:
-        # Whole multiples of a lattice's step, or a discrete statistic would draw a comb.
-        step, rough = (
-            float(np.median(np.diff(steps))),
-            (steps[-1] - steps[0])
-            / min(2 * over.size ** (1 / 3), 40 if len(axes.figure.axes) == 1 else 22),
-        )
-        width = step * max(round(rough / step), 1) if steps.size < over.size / 4 else rough
-        width = min(width, (steps[-1] - steps[0]) / 12)
-        edges = (
-            steps[0] - min(step, width) / 2 + width * np.arange((steps[-1] - steps[0]) // width + 3)
-        )
+    elif simulated and (distinct := np.unique(over)).size > 1:
+        most_bars = MOST_BARS if len(axes.figure.axes) == 1 else MOST_BARS_IN_A_PANEL
+        edges = _simulated_edges(distinct, over.size, most_bars)
     else:
         edges = edges_of(over)
     heights = np.diff(up_to_edges(ordered, edges)).astype(np.float64)
@@ -154,6 +173,7 @@ def ecdf_line(axes: Axes, ordered: Floats, limits: tuple[float, float], **style:
 
 
 def crosses(axes: Axes, ordered: Floats, limits: tuple[float, float], label: str = "") -> None:
+    """A rug: a cross on the horizontal axis for each value."""
     x = steps(ordered, limits)[0][1:-1]
     axes.plot(x, 0 * x, "x", color=INK, markersize=3.5, markeredgewidth=0.6, label=label)
 
@@ -165,7 +185,7 @@ def true_cdf(axes: Axes, world: Population, limits: tuple[float, float]) -> None
         x,
         world.cdf(x),
         color=WARM,
-        linestyle=(0, (5, 2)),
+        linestyle=DASHED,
         linewidth=1.1,
         drawstyle=style,
         label="True CDF",
@@ -180,20 +200,23 @@ def mark(
     linewidth: float = 1,
     **style: Any,
 ) -> None:
+    """A vertical line at the value, if there is one."""
     if value is not None:
         axes.axvline(value, label=label, color=color, linewidth=linewidth, **style)
 
 
 def truth(axes: Axes, value: float | None, label: str = "True value") -> None:
-    mark(axes, value, label, color=WARM, linestyle=(0, (5, 2)), linewidth=1.3)
+    mark(axes, value, label, color=WARM, linestyle=DASHED, linewidth=1.3)
 
 
 def dots(axes: Axes, x: Floats, y: Floats) -> None:
     """A scatter. Of many points, one is drawn for each spot that any of them would cover."""
-    if x.size > 2_000:
-        column, row = (((v - v.min()) / (np.ptp(v) or 1) * 90).astype(np.intp) for v in (x, y))
-        spots = np.full(91 * 91, -1)
-        spots[column * 91 + row] = np.arange(x.size)
+    if x.size > MOST_DOTS:
+        column, row = (
+            ((v - v.min()) / (np.ptp(v) or 1) * DOT_GRID).astype(np.intp) for v in (x, y)
+        )
+        spots = np.full((DOT_GRID + 1) ** 2, -1)
+        spots[column * (DOT_GRID + 1) + row] = np.arange(x.size)
         x, y = x[spots[spots >= 0]], y[spots[spots >= 0]]
     many = x.size > 300
     axes.plot(
@@ -202,7 +225,7 @@ def dots(axes: Axes, x: Floats, y: Floats) -> None:
 
 
 def segments(axes: Axes, low: Any, high: Any, at: Any, upright: bool = False, **style: Any) -> None:
-    """Many straight lines, as one path."""
+    """Lines from `low` to `high`, level unless `upright`, as one path that NaNs break up."""
     gaps = np.full(np.size(low), np.nan)
     along, across = (np.column_stack([a, b, gaps]).ravel() for a, b in ((low, high), (at, at)))
     axes.plot(*((across, along) if upright else (along, across)), solid_capstyle="butt", **style)

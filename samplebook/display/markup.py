@@ -4,6 +4,7 @@ import re
 
 # Control characters, and the overrides that would reverse the text after them.
 _INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# What `escape` writes: a brace in a span of its own, or a backslash before ASCII punctuation.
 _ESCAPED = r"\[\\([{}])\]\{\}|\\([!-/:-@\[-`{-~])"
 
 

@@ -7,10 +7,11 @@ from samplebook.analyses.results import Interval
 from samplebook.display.markup import Markdown, escape
 
 ABSENT = "—"
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _magnitude(value: float) -> int:
+    """The power of ten of the first digit."""
     return floor(log10(abs(value)) + 1e-9) if value else 0
 
 
@@ -24,17 +25,18 @@ def _last_place(value: float, error: float | None, unit: float | None, figures: 
     return min(last, _magnitude(unit) - 2) if unit else last
 
 
-def _times(power: int) -> str:
-    return f"\xa0×\xa010{str(power).translate(_RAISED)}" if power else ""
+def _times_ten_to(power: int) -> str:
+    return f"\xa0×\xa010{str(power).translate(_SUPERSCRIPTS)}" if power else ""
 
 
-def _written(value: float, last: int, scientific: bool, strip: bool) -> str:
-    last = max(last, _magnitude(value) - 14)
+def _written(value: float, last: int, *, scientific: bool = False, strip: bool = False) -> str:
+    """The value rounded to the place 10^last; with `strip`, without zeros at the end."""
+    last = max(last, _magnitude(value) - 14)  # A float holds only 15 digits.
     rounded = round(Decimal(repr(value)).scaleb(-last)) * Decimal(1).scaleb(last)
     power = rounded.adjusted() if scientific and rounded else 0
     text = f"{rounded.scaleb(-power):,f}" if rounded or not scientific else "0"
     text = text.rstrip("0").rstrip(".") if strip and "." in text else text
-    return text.replace("-", "−") + _times(power)
+    return text.replace("-", "−") + _times_ten_to(power)
 
 
 def number(
@@ -46,8 +48,12 @@ def number(
     digits: int | None = None,
     scientific: bool = False,
 ) -> Markdown:
-    """A simulated value to the place of its error; an exact one to some significant `figures`,
-    and more if they are needed to resolve a hundredth of `unit`; either to `digits` decimals."""
+    """The value as it is printed.
+
+    With an `error`, it is rounded to the place of that error's first digit. Without one it has
+    this many significant `figures`, or more if they are needed to show a hundredth of `unit`.
+    `digits` overrides both, with a number of decimal places.
+    """
     if value is None or not isfinite(value):
         return Markdown(ABSENT)
     if isinstance(value, int):
@@ -56,15 +62,18 @@ def number(
     value = 0.0 if unit and abs(value) < 1e-13 * unit else float(value)
     last = _last_place(value, error, unit, figures)
     size = max(abs(value), error or 0)
-    scientific |= 0 < size < 1e-4 or (size >= 1e9 and last > 2)
+    if 0 < size < 1e-4 or (size >= 1e9 and last > 2):
+        scientific = True
     if digits is not None:
         last = (_magnitude(value) if scientific else 0) - digits
     # Zeros at the end say how far a value was rounded, so they go only if it was not.
-    whole = abs(round(value, -last) - value) <= min(1e-9 * abs(value), 10.0 ** (last - 3))
-    return Markdown(_written(value, last, scientific, whole and not error and digits is None))
+    unrounded = abs(round(value, -last) - value) <= min(1e-9 * abs(value), 10.0 ** (last - 3))
+    strip = unrounded and not error and digits is None
+    return Markdown(_written(value, last, scientific=scientific, strip=strip))
 
 
 def error_text(error: float, digits: int | None = None) -> Markdown:
+    """An error as it is printed. It takes more than `digits` decimals rather than show as 0."""
     text = number(float(error), error, digits=digits)
     return text if text.strip("0.") else number(float(error), error)
 
@@ -74,12 +83,12 @@ def with_error(value: float, error: float) -> Markdown:
     power = _magnitude(max(abs(value), error))
     value, error = value / 10.0**power, error / 10.0**power
     last = _last_place(value, error, None, 0)
-    pair = "\xa0±\xa0".join(_written(part, last, False, False) for part in (value, error))
-    return Markdown(f"({pair}){_times(power)}")
+    pair = "\xa0±\xa0".join(_written(part, last) for part in (value, error))
+    return Markdown(f"({pair}){_times_ten_to(power)}")
 
 
 def percent(share: float | None, error: float | None = None, figures: int = 3) -> Markdown:
-    """It never rounds a share below 1 up to 100%."""
+    """A share as a percentage, which is never rounded up to 100%."""
     if share is None:
         return Markdown(ABSENT)
     room = 1e3 * (1 - share) if 0.99 < share < 1 else None
@@ -126,4 +135,5 @@ def with_units(text: Markdown, units: str, power: int = 1) -> Markdown:
     if units in ("$", "£", "€", "¥", "₹") and text[0] != "−":
         return Markdown(escape(units) + text)
     units = f"({units})" if "=" in units or units[:1].isdigit() else units
-    return Markdown(text + "\xa0" * (units not in ("", "%")) + escape(units))
+    space = "" if units in ("", "%") else "\xa0"
+    return Markdown(text + space + escape(units))

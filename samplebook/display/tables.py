@@ -25,7 +25,8 @@ class TableColumn:
     numeric: bool = True
 
 
-def _blank(text: str) -> str:
+def _padding(text: str) -> str:
+    """Spaces as wide as the text."""
     return "".join(_BLANK.get(character, "\u2007") for character in text)
 
 
@@ -33,10 +34,11 @@ def aligned(cells: Sequence[str]) -> list[str]:
     """Padded on the right, so that the points line up when the cells are set flush right."""
     tails = [re.sub(r"^[^.%]*", "", cell) for cell in cells]
     longest = max(tails, key=len, default="")
-    return [cell + _blank(longest[len(tail) :]) for cell, tail in zip(cells, tails, strict=True)]
+    return [cell + _padding(longest[len(tail) :]) for cell, tail in zip(cells, tails, strict=True)]
 
 
 def words(header: str, values: Iterable[object], *, numeric: bool = False) -> TableColumn:
+    """A column of text. `numeric` sets it flush right."""
     cells: list[str] = [escape(value) for value in values]
     return TableColumn(header, cells, [plain(cell) for cell in cells], numeric=numeric)
 
@@ -44,7 +46,9 @@ def words(header: str, values: Iterable[object], *, numeric: bool = False) -> Ta
 def grouped(header: str, names: list[str]) -> TableColumn:
     """Names that head runs of rows: each is printed once, and is on every row of the CSV."""
     whole = words(header, names)
-    cells = [cell * (at == 0 or names[at - 1] != names[at]) for at, cell in enumerate(whole.cells)]
+    cells = [
+        "" if at and names[at - 1] == names[at] else cell for at, cell in enumerate(whole.cells)
+    ]
     return TableColumn(header, cells, whole.values, numeric=False)
 
 
@@ -81,7 +85,7 @@ def numbers(
     else:
         longest = max(margins, key=len).replace("\xa0", ".")
         padded = zip(aligned(texts), margins, strict=True)
-        cells = [text + margin + _blank(longest[len(margin) :]) for text, margin in padded]
+        cells = [text + margin + _padding(longest[len(margin) :]) for text, margin in padded]
     return TableColumn(
         header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {}
     )
@@ -103,7 +107,7 @@ def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> Ta
 
 
 class Table:
-    """A column that is None or wholly absent is left out."""
+    """Columns side by side, with the rows in `bold` stressed. None or an empty one is left out."""
 
     def __init__(self, *columns: TableColumn | None, bold: Iterable[int] = ()) -> None:
         self.columns = [c for c in columns if c and any(v not in (None, "") for v in c.values)]

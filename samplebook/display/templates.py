@@ -1,6 +1,6 @@
 """The Jinja environment for section templates, and the parts that a template can place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,11 @@ TEMPLATES = Path(__file__).parents[1] / "templates" / "sections"
 
 @dataclass(frozen=True)
 class Parts:
-    """What a presenter makes. The table and the figure named `main` take the cell's label."""
+    """What a section's `present` gives its template.
+
+    The table and the figure named `main` take the cell's label. A figure is a function that draws
+    it, so one that is not shown costs nothing. Each of the `facts` is a variable in the template.
+    """
 
     tables: dict[str, Table] = field(default_factory=dict)
     figures: dict[str, Callable[["Canvas"], None]] = field(default_factory=dict)
@@ -33,7 +37,12 @@ class Parts:
 def environment() -> jinja2.Environment:
     """Delimiters that collide with neither LaTeX nor Quarto; values are escaped as Markdown."""
     found = jinja2.Environment(
-        *("<%", "%>", "<<", ">>", "<#", "#>"),
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        comment_start_string="<#",
+        comment_end_string="#>",
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -57,6 +66,7 @@ def environment() -> jinja2.Environment:
     return found
 
 
-def listing(items: Any) -> Markdown:
+def listing(items: Iterable[object]) -> Markdown:
+    """The items as in a sentence: "a, b and c"."""
     *first, last = map(escape, items)
     return Markdown(f"{', '.join(first)} and {last}" if first else last)

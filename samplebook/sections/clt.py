@@ -17,25 +17,28 @@ from samplebook.display.templates import Parts
 CODE = (Experiment.values,)
 
 
-def _table(r: Clt, look: Look) -> Table:
-    column = partial(simulated, r.rows, digits=look.digits)
+def _table(result: Clt, look: Look) -> Table:
+    column = partial(simulated, result.rows, digits=look.digits)
     return Table(
-        numbers(Markdown("*n*"), (row.n for row in r.rows)),
+        numbers(Markdown("*n*"), (row.n for row in result.rows)),
         column("Mean", "mean"),
         column("Standard deviation", "sd"),
-        numbers("Exact sd", (row.exact_sd for row in r.rows), digits=look.digits),
+        numbers("Exact sd", (row.exact_sd for row in result.rows), digits=look.digits),
         numbers(
-            "Exact skewness", (row.exact_skewness for row in r.rows), figures=3, digits=look.digits
+            "Exact skewness",
+            (row.exact_skewness for row in result.rows),
+            figures=3,
+            digits=look.digits,
         ),
-        None if r.applies else column("Interquartile range", "iqr"),
+        None if result.applies else column("Interquartile range", "iqr"),
         column("Gap from normal", "distance"),
     )
 
 
-def _figure(r: Clt, canvas: Canvas) -> None:
-    count = len(r.rows)
-    panels = canvas.panels(count, columns=4 * (count == 4), height=1.25)
-    for at, (axes, row) in enumerate(zip(panels, r.rows, strict=True)):
+def _figure(result: Clt, canvas: Canvas) -> None:
+    count = len(result.rows)
+    panels = canvas.panels(count, columns=4 if count == 4 else 0, height=1.25)
+    for axes, row in zip(panels, result.rows, strict=True):
         edges, _ = marks.histogram(
             axes, row.values, canvas.look, simulated=True, label="Simulated means"
         )
@@ -46,13 +49,10 @@ def _figure(r: Clt, canvas: Canvas) -> None:
                 axes, x, KERNELS["gaussian"]((x - mean) / sd) / sd, label="Normal curve"
             )
             axes.set_xlim(x[0], x[-1])
-        axes.set(
-            title=f"n = {row.n:,}",
-            xlabel="Mean",
-            yticks=[],
-            ylabel="Density" * (at % canvas.columns == 0),
-        )
+        axes.set(title=f"n = {row.n:,}", xlabel="Mean", yticks=[])
+    for axes in panels[:: canvas.columns]:
+        axes.set_ylabel("Density")
 
 
-def present(r: Clt, look: Look) -> Parts:
-    return Parts({"main": _table(r, look)}, {"main": partial(_figure, r)})
+def present(result: Clt, look: Look) -> Parts:
+    return Parts(tables={"main": _table(result, look)}, figures={"main": partial(_figure, result)})

@@ -16,29 +16,35 @@ from samplebook.display.templates import Parts
 
 CODE = (Empirical.cdf, dkw_half_width, normal_half_width)
 EVERY_VALUE_UP_TO = 20
-MOST_CURVES = 6
+MOST_ROUND_POINTS = 14
+MOST_CURVES = 6  # More than this are drawn in one colour, without names.
 
 
-def _points(r: Ecdf) -> Floats:
-    return r.x if r.at_points or r.x.size <= EVERY_VALUE_UP_TO else edges_of(r.x, most=14)
+def _points(result: Ecdf) -> Floats:
+    """Where the table gives the ECDF: at round numbers, if there are too many values to list."""
+    if result.at_points or result.x.size <= EVERY_VALUE_UP_TO:
+        return result.x
+    return edges_of(result.x, most=MOST_ROUND_POINTS)
 
 
-def _table(r: Ecdf, look: Look) -> Table:
-    x = _points(r)
-    first = numbers(marks.variable(r.sample) if not r.curves else "x", x, figures=15)
+def _table(result: Ecdf, look: Look) -> Table:
+    x = _points(result)
+    first = numbers(marks.variable(result.sample) if not result.curves else "x", x, figures=15)
     shares = partial(numbers, digits=3 if look.digits is None else look.digits)
-    if r.curves:
-        each = [curve.sample.empirical.cdf(x) for curve in r.curves]
-        shown = (shares(c.name, cdf) for c, cdf in zip(r.curves[:MOST_CURVES], each, strict=False))
+    if result.curves:
+        each = [curve.sample.empirical.cdf(x) for curve in result.curves]
+        shown = (
+            shares(c.name, cdf) for c, cdf in zip(result.curves[:MOST_CURVES], each, strict=False)
+        )
         return Table(first, *shown, shares("Average", np.mean(each, axis=0)))
-    cdf = r.sample.empirical.cdf(x)
+    cdf = result.sample.empirical.cdf(x)
     bands: dict[str, Floats | float] = {
-        "Normal": normal_half_width(cdf, r.effective_n, r.level),
-        "DKW": r.dkw_half_width,
+        "Normal": normal_half_width(cdf, result.effective_n, result.level),
+        "DKW": result.dkw_half_width,
     }
     return Table(
         first,
-        numbers("At or below", np.rint(cdf * r.n).astype(int)),
+        numbers("At or below", np.rint(cdf * result.n).astype(int)),
         shares("ECDF", cdf),
         *(
             shares(f"{name} {side}", np.clip(cdf + sign * half, 0, 1))
@@ -48,12 +54,12 @@ def _table(r: Ecdf, look: Look) -> Table:
     )
 
 
-def _figure(r: Ecdf, canvas: Canvas) -> None:
+def _figure(result: Ecdf, canvas: Canvas) -> None:
     [axes] = canvas.panels(height=2.2)
-    samples = [curve.sample for curve in r.curves] or [r.sample]
+    samples = [curve.sample for curve in result.curves] or [result.sample]
     spans = np.array([bulk(sample.sorted)[[0, -1]] for sample in samples])
     limits = marks.limits_or(canvas.look, marks.padded(spans.min(), spans.max()))
-    if r.curves:
+    if result.curves:
         for index, sample in enumerate(samples):
             few = len(samples) <= MOST_CURVES
             style = series(index) | {"label": sample.name} if few else {"color": MID}
@@ -62,32 +68,37 @@ def _figure(r: Ecdf, canvas: Canvas) -> None:
         average = np.mean([sample.empirical.cdf(x) for sample in samples], axis=0)
         axes.plot(x, average, drawstyle="steps-post", color=INK, linewidth=1.8, label="Average")
     else:
-        x, cdf = marks.steps(r.sample.sorted, limits)
-        marks.ecdf_line(axes, r.sample.sorted, limits, label="ECDF")
+        x, cdf = marks.steps(result.sample.sorted, limits)
+        marks.ecdf_line(axes, result.sample.sorted, limits, label="ECDF")
         for half, colour, name, layer in (
-            (normal_half_width(cdf, r.effective_n, r.level), MID, "Pointwise normal band", 1),
-            (r.dkw_half_width, PALE, "DKW band", 0),
+            (
+                normal_half_width(cdf, result.effective_n, result.level),
+                MID,
+                "Pointwise normal band",
+                1,
+            ),
+            (result.dkw_half_width, PALE, "DKW band", 0),
         ):
             low, high = np.clip([cdf - half, cdf + half], 0, 1)
             axes.fill_between(
                 x, low, high, step="post", color=colour, linewidth=0, label=name, zorder=layer
             )
-        marks.crosses(axes, r.sample.sorted, limits, "Data")
-    if r.sample.population:
-        marks.true_cdf(axes, r.sample.population, limits)
-    named = not r.curves or r.by
-    axes.set(xlabel=marks.variable(r.sample) if named else "Value", ylabel="Share at or below")
+        marks.crosses(axes, result.sample.sorted, limits, "Data")
+    if result.sample.population:
+        marks.true_cdf(axes, result.sample.population, limits)
+    named = not result.curves or result.by
+    axes.set(xlabel=marks.variable(result.sample) if named else "Value", ylabel="Share at or below")
 
 
-def present(r: Ecdf, look: Look) -> Parts:
-    middle = float(r.sample.empirical.quantile(0.5))
+def present(result: Ecdf, look: Look) -> Parts:
+    middle = float(result.sample.empirical.quantile(0.5))
     return Parts(
-        {"main": _table(r, look)},
-        {"main": partial(_figure, r)},
-        {
+        tables={"main": _table(result, look)},
+        figures={"main": partial(_figure, result)},
+        facts={
             "middle": middle,
-            "share": float(r.sample.empirical.cdf(middle)),
-            "every_value": r.x.size <= EVERY_VALUE_UP_TO and not r.at_points,
-            "remote": marks.remote(r.sample.sorted, look),
+            "share": float(result.sample.empirical.cdf(middle)),
+            "every_value": result.x.size <= EVERY_VALUE_UP_TO and not result.at_points,
+            "remote": marks.remote(result.sample.sorted, look),
         },
     )

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from samplebook.analyses.studies.ecdf import largest_gap
-from samplebook.analyses.studies.ecdf_convergence import EcdfConvergence, Row
+from samplebook.analyses.studies.ecdf_convergence import EcdfConvergence
 from samplebook.display import marks
 from samplebook.display.canvas import Canvas
 from samplebook.display.look import Look
@@ -16,8 +16,8 @@ from samplebook.display.templates import Parts
 CODE = (largest_gap,)
 
 
-def _table(r: EcdfConvergence, look: Look) -> Table:
-    rows = (*r.rows, *r.averages)
+def _table(result: EcdfConvergence, look: Look) -> Table:
+    rows = (*result.rows, *result.averages)
     column = partial(numbers, figures=3, digits=look.digits)
     return Table(
         numbers(Markdown("*n*"), (row.n for row in rows)),
@@ -30,25 +30,26 @@ def _table(r: EcdfConvergence, look: Look) -> Table:
     )
 
 
-def _figure(r: EcdfConvergence, rows: tuple[Row, ...], averaged: bool, canvas: Canvas) -> None:
+def _figure(result: EcdfConvergence, canvas: Canvas, *, averaged: bool) -> None:
+    rows = result.averages if averaged else result.rows
     limits = marks.limits_or(
-        canvas.look, marks.window(r.world.quantile(np.linspace(0.003, 0.997, 200)))
+        canvas.look, marks.window(result.distribution.quantile(np.linspace(0.003, 0.997, 200)))
     )
     for axes, row in zip(canvas.panels(len(rows), height=1.45), rows, strict=True):
         values = np.sort(row.values)
         marks.ecdf_line(axes, values, limits, label="Average ECDF" if averaged else "ECDF")
-        marks.true_cdf(axes, r.world, limits)
+        marks.true_cdf(axes, result.distribution, limits)
         if not averaged:
             marks.crosses(axes, values, limits, "Data")
         axes.set(title=f"m = {row.m:,}" if averaged else f"n = {row.n:,}", xlabel="Value")
     marks.shared_y(canvas, "Share at or below")
 
 
-def present(r: EcdfConvergence, look: Look) -> Parts:
+def present(result: EcdfConvergence, look: Look) -> Parts:
     return Parts(
-        {"main": _table(r, look)},
-        {
-            "main": partial(_figure, r, r.rows, False),
-            "averages": partial(_figure, r, r.averages, True),
+        tables={"main": _table(result, look)},
+        figures={
+            "main": partial(_figure, result, averaged=False),
+            "averages": partial(_figure, result, averaged=True),
         },
     )

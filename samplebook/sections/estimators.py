@@ -19,11 +19,13 @@ from samplebook.display.templates import Parts
 CODE = (Experiment.values,)
 
 
-def _table(r: Estimators, look: Look) -> Table:
+def _table(result: Estimators, look: Look) -> Table:
     """Each estimator's simulated row, with its exact row beneath."""
-    lines = [
-        (row, exact) for row in r.rows for exact in (False, True) if not exact or row.reason is None
-    ]
+    lines = []
+    for row in result.rows:
+        lines.append((row, False))
+        if row.exact_mse is not None:
+            lines.append((row, True))
     columns = {"Bias": "bias", "Variance": "variance", "Standard error": "se", "MSE": "mse"}
     return Table(
         words(
@@ -45,29 +47,31 @@ def _table(r: Estimators, look: Look) -> Table:
     )
 
 
-def _means(r: Estimators, look: Look) -> Table:
-    intervals = (Interval("z", row.low, row.high, row.mean_error) for row in r.rows)
+def _means(result: Estimators, look: Look) -> Table:
+    intervals = (Interval("z", row.low, row.high, row.mean_error) for row in result.rows)
     return Table(
-        words("Estimator", (capital(row.definition.label) for row in r.rows)),
+        words("Estimator", (capital(row.definition.label) for row in result.rows)),
         numbers(
             "Simulated mean",
-            (w.mean for w in r.rows),
-            (w.mean_error for w in r.rows),
+            (row.mean for row in result.rows),
+            (row.mean_error for row in result.rows),
             digits=look.digits,
         ),
-        spans(f"Its {percent(r.level)} interval", intervals, look.digits),
-        numbers("Exact mean", (row.exact_mean for row in r.rows), figures=6, digits=look.digits),
+        spans(f"Its {percent(result.level)} interval", intervals, look.digits),
+        numbers(
+            "Exact mean", (row.exact_mean for row in result.rows), figures=6, digits=look.digits
+        ),
     )
 
 
-def _figure(r: Estimators, canvas: Canvas) -> None:
-    panels = canvas.panels(len(r.rows), height=1.4)
-    values = [marks.finite(row.values) for row in r.rows]
-    ends = [r.target, *(end for each in values for end in marks.middle(each)[[0, -1]])]
-    for axes, row, each in zip(panels, r.rows, values, strict=True):
+def _figure(result: Estimators, canvas: Canvas) -> None:
+    panels = canvas.panels(len(result.rows), height=1.4)
+    values = [marks.finite(row.values) for row in result.rows]
+    ends = [result.target, *(end for each in values for end in marks.middle(each)[[0, -1]])]
+    for axes, row, each in zip(panels, result.rows, values, strict=True):
         marks.histogram(axes, each, canvas.look, simulated=True)
         marks.mark(axes, row.mean, "Mean of the estimates")
-        marks.truth(axes, r.target, "Target")
+        marks.truth(axes, result.target, "Target")
         axes.set(
             xlabel=capital(row.definition.label), xlim=marks.padded(np.min(ends), np.max(ends))
         )
@@ -77,10 +81,10 @@ def _figure(r: Estimators, canvas: Canvas) -> None:
     marks.shared_y(canvas, "Density")
 
 
-def present(r: Estimators, look: Look) -> Parts:
-    best = next(row for row in r.rows if row.statistic == r.best)
+def present(result: Estimators, look: Look) -> Parts:
+    best = next(row for row in result.rows if row.statistic == result.best)
     return Parts(
-        {"main": _table(r, look), "means": _means(r, look)},
-        {"main": partial(_figure, r)},
-        {"best": best, "rivals": [row for row in r.rows if row is not best]},
+        tables={"main": _table(result, look), "means": _means(result, look)},
+        figures={"main": partial(_figure, result)},
+        facts={"best": best, "rivals": [row for row in result.rows if row is not best]},
     )

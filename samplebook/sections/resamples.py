@@ -1,7 +1,6 @@
 """The sample and a few resamples, on one scale."""
 
 from functools import partial
-from typing import Any
 
 from samplebook.analyses.simulation import draws
 from samplebook.analyses.smoothing.bins import bulk
@@ -20,43 +19,44 @@ def _name(row: Row) -> str:
     return f"Resample {row.number}" if row.number else "The sample"
 
 
-def _table(r: Resamples, look: Look) -> Table:
+def _table(result: Resamples, look: Look) -> Table:
     return Table(
-        words("Values", map(_name, r.rows)),
-        numbers("Distinct values", (row.distinct for row in r.rows)),
+        words("Values", map(_name, result.rows)),
+        numbers("Distinct values", (row.distinct for row in result.rows)),
         *(
             numbers(
                 capital(s.label),
-                (row.statistics[s.name] for row in r.rows),
+                (row.statistics[s.name] for row in result.rows),
                 figures=5,
                 digits=look.digits,
             )
-            for s in r.definitions
+            for s in result.definitions
         ),
     )
 
 
-def _figure(r: Resamples, canvas: Canvas) -> None:
-    panels = canvas.panels(len(r.rows), columns=2, height=0.65)
-    over, top = bulk(r.sample.sorted), 0.0
-    for axes, row in zip(panels, r.rows, strict=True):
-        top = max(
-            top, marks.histogram(axes, row.values, canvas.look, over=over, counts=True)[1].max()
-        )
-        for index, statistic in enumerate(r.definitions):
-            style: dict[str, Any] = series(index + 1) | {"linewidth": 1.5}
+def _figure(result: Resamples, canvas: Canvas) -> None:
+    panels = canvas.panels(len(result.rows), columns=2, height=0.65)
+    over, top = bulk(result.sample.sorted), 0.0
+    for axes, row in zip(panels, result.rows, strict=True):
+        _, counts = marks.histogram(axes, row.values, canvas.look, over=over, counts=True)
+        top = max(top, counts.max())
+        for index, statistic in enumerate(result.definitions):
+            style = series(index + 1).copy()
+            style["linewidth"] = 1.5
+            # Only a statistic in the data's units has a place on the axis.
             if statistic.power == 1:
                 marks.mark(axes, row.statistics[statistic.name], capital(statistic.label), **style)
         axes.set(title=_name(row), ylabel="Count")
     for axes in panels:
         axes.set_ylim(0, 1.1 * top)
     for axes in panels[-2:]:
-        axes.set_xlabel(marks.variable(r.sample))
+        axes.set_xlabel(marks.variable(result.sample))
 
 
-def present(r: Resamples, look: Look) -> Parts:
+def present(result: Resamples, look: Look) -> Parts:
     return Parts(
-        {"main": _table(r, look)},
-        {"main": partial(_figure, r)},
-        {"remote": marks.remote(r.sample.sorted, look)},
+        tables={"main": _table(result, look)},
+        figures={"main": partial(_figure, result)},
+        facts={"remote": marks.remote(result.sample.sorted, look)},
     )

@@ -10,10 +10,12 @@ from typing import Annotated, Any, get_args, get_origin
 import msgspec
 
 from samplebook.analyses.errors import InputError, unknown
+from samplebook.analyses.options import listed
 
 # YAML 1.1 reads 1e-3 as text.
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
-# Options whose values are names, kept as typed: 007 is not 7, and no is not false.
+# The options in NAMES keep their values as typed, so that 007 is not 7 and no is not false. Those
+# in COLUMNS name a column, and those in TEXTS take one piece of text and never a list.
 COLUMNS = ("by", "weights", "strata", "cluster", "time", "x", "y")
 TEXTS = {
     "data",
@@ -33,6 +35,8 @@ NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing", "derive", "kinds"}
 
 @dataclass(frozen=True)
 class Option:
+    """One keyword of a study, as its annotation describes it."""
+
     name: str
     annotation: Any
     description: str
@@ -42,29 +46,29 @@ class Option:
     default: Any
 
     def checked(self, value: Any) -> Any:
+        """The value in the annotation's type. A column is checked later, against the data."""
         if self.column:
             return value
-        plain = _plain(value, self.name in NAMES)
+        plain = _plain(value, keep_text=self.name in NAMES)
         try:
             converted = msgspec.convert(plain, self.annotation, strict=False)
         except msgspec.ValidationError:
             raise InputError(
                 f"{self.name} cannot be {value!r:.60}. It takes: {self.description}"
             ) from None
-        functions = callable(value) or (
-            isinstance(value, list | tuple) and any(map(callable, value))
-        )
-        return value if functions else converted
+        # A function was checked as a name in its place, so it is passed on as it came.
+        return value if any(map(callable, listed(value))) else converted
 
 
-def _plain(value: Any, is_name: bool) -> Any:
+def _plain(value: object, *, keep_text: bool) -> object:
+    """The value as the plain data that msgspec can check: no arrays, ranges or functions."""
     if callable(value):
         return "<function>"
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, list | tuple | range):
-        return [_plain(item, is_name) for item in value]
-    if isinstance(value, str) and not is_name and _NUMBER.fullmatch(value):
+        return [_plain(item, keep_text=keep_text) for item in value]
+    if isinstance(value, str) and not keep_text and _NUMBER.fullmatch(value):
         return float(value)
     return value
 
@@ -72,9 +76,13 @@ def _plain(value: Any, is_name: bool) -> Any:
 def _option(name: str, annotation: Any, default: Any) -> Option:
     assert get_origin(annotation) is Annotated, f"The option {name} has no description."
     meta = annotation.__metadata__[-1]
-    required = default is inspect.Parameter.empty
     return Option(
-        name, annotation, meta.description, (meta.extra or {}).get("column"), required, default
+        name=name,
+        annotation=annotation,
+        description=meta.description,
+        column=(meta.extra or {}).get("column"),
+        required=default is inspect.Parameter.empty,
+        default=default,
     )
 
 
