@@ -54,19 +54,21 @@ def _complaining() -> Iterator[None]:
         terminal.complain(f"{error.filename or 'Could not finish'}: {error.strerror or error}.")
 
 
-def _parse_params(_ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
     import yaml
 
     from samplebook.documents import yamltext
-    from samplebook.studies.options import NAMES, TEXTS
+    from samplebook.studies.options import TEXTS
+    from samplebook.studies.register import verbatim_options
 
+    verbatim = verbatim_options(ctx.params.get("study"))
     params: dict[str, Any] = {}
     for pair in pairs:
         key, colon, text = (part.strip() for part in pair.partition(":"))
         if not (key and colon):
             raise click.BadParameter(f"write '{pair}' as key:value, such as level:0.9")
         params[key] = text
-        if key not in NAMES:
+        if key not in verbatim:
             try:
                 params[key] = yamltext.load(text)
             except yaml.YAMLError as error:
@@ -304,7 +306,7 @@ def preview(folder: Path, port: int | None, no_browser: bool) -> None:
 
 
 @main.command(add_help_option=False)
-@click.argument("study", required=False)
+@click.argument("study", required=False, is_eager=True)  # It decides how -P values are read.
 @click.argument("data", required=False)
 @_column_option
 @_data_options

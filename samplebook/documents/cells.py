@@ -14,7 +14,7 @@ import yaml
 
 from samplebook.analyses.errors import InputError
 from samplebook.documents import yamltext
-from samplebook.studies.options import NAMES
+from samplebook.studies.register import verbatim_options
 
 HIDING_CLASS = re.compile(r"content-(hidden|visible)|(\.|:::[ \t]*|class *=[^>}\n]*)hidden")
 """Any class with which Quarto hides content."""
@@ -153,8 +153,10 @@ def mapping(text: str, *path: str) -> Any:
     if not isinstance(typed, dict):
         return typed
     as_typed = untyped if isinstance(untyped, dict) else {}
+    study = typed.get("study")
+    verbatim = verbatim_options(study if isinstance(study, str) else None)
     return {
-        str(key): as_typed.get(key, value) if key in NAMES and value is not None else value
+        str(key): as_typed.get(key, value) if key in verbatim and value is not None else value
         for key, value in typed.items()
     }
 

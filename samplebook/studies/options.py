@@ -15,7 +15,9 @@ from samplebook.analyses.options import listed
 # YAML 1.1 reads 1e-3 as text.
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
 # The options in NAMES keep their values as typed, so that 007 is not 7 and no is not false. Those
-# in COLUMNS name a column, and those in TEXTS take one piece of text and never a list.
+# in COLUMNS name a column, and those in TEXTS take one piece of text and never a list. The lists
+# serve a document's params, which are read before any study is known. An option of one study's
+# own needs no place here: its annotation marks it, and `Option.verbatim` reads the mark.
 COLUMNS = ("by", "weights", "strata", "cluster", "time", "x", "y")
 TEXTS = {
     "data",
@@ -42,6 +44,8 @@ class Option:
     description: str
     column: str | None
     """`numbers` or `labels`, if it gives a column of that kind."""
+    verbatim: bool
+    """Whether its text is kept as typed, and is not read as a number, true or false."""
     required: bool
     default: Any
 
@@ -49,7 +53,7 @@ class Option:
         """The value in the annotation's type. A column is checked later, against the data."""
         if self.column:
             return value
-        plain = _plain(value, keep_text=self.name in NAMES)
+        plain = _plain(value, keep_text=self.verbatim)
         try:
             converted = msgspec.convert(plain, self.annotation, strict=False)
         except msgspec.ValidationError:
@@ -76,11 +80,13 @@ def _plain(value: object, *, keep_text: bool) -> object:
 def _option(name: str, annotation: Any, default: Any) -> Option:
     assert get_origin(annotation) is Annotated, f"The option {name} has no description."
     meta = annotation.__metadata__[-1]
+    marks = meta.extra or {}
     return Option(
         name=name,
         annotation=annotation,
         description=meta.description,
-        column=(meta.extra or {}).get("column"),
+        column=marks.get("column"),
+        verbatim="column" in marks or "verbatim" in marks or name in NAMES,
         required=default is inspect.Parameter.empty,
         default=default,
     )

@@ -11,7 +11,7 @@ from typing import Any
 from samplebook.analyses import studies
 from samplebook.analyses.errors import unknown
 from samplebook.analyses.results import Result
-from samplebook.studies.options import Option, options_of
+from samplebook.studies.options import NAMES, Option, options_of
 
 STUDIES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__))
 
@@ -59,6 +59,12 @@ class Study:
     @property
     def purpose(self) -> str:
         return str(self.analysis.__doc__).partition("\n")[0]
+
+
+def verbatim_options(study: str | None) -> set[str]:
+    """The options whose text is kept as typed: the shared ones, and any of this study's own."""
+    own = Study(study).options.values() if study and study in STUDIES else ()
+    return NAMES | {option.name for option in own if option.verbatim}
 
 
 def public_fields(result: Any) -> Iterator[str]:
