@@ -67,6 +67,8 @@ def test_heavy_tails_get_a_median_in_place_of_a_mean(example):
 def test_sections_agree_on_an_interval(example):
     x = example("faithful").waiting
     both, opening = sb.bootstrap(x, statistics=["mean", "median"]), sb.findings(x)
+    assert opening.mean_interval.bounded
+    assert opening.median_interval.bounded
     assert opening.mean_interval == both.recommended
     assert (
         opening.median_interval == both.statistics.median.recommended == sb.quantile(x).recommended
@@ -123,14 +125,16 @@ def test_a_formula_carries_its_statistics_interval(example):
 
 
 def test_it_never_leaves_the_statistics_range():
-    rng = np.random.default_rng(3)
+    rng, correlations = np.random.default_rng(3), []
     for _ in range(20):
         x = rng.exponential(size=10)
         for name in ("variance", "sd"):
-            found = sb.bootstrap(x, statistic=name, resamples=499).recommended
-            assert found is None or found.low >= 0
+            assert sb.bootstrap(x, statistic=name, resamples=499).recommended.low >= 0
         r = sb.bootstrap([x, x + rng.normal(0, 0.1, 10)], statistic="correlation", resamples=499)
-        assert r.recommended is None or r.recommended.high <= 1
+        correlations.append(r.recommended)
+    highs = [interval.high for interval in correlations if interval]
+    assert len(highs) >= 15
+    assert max(highs) == 1  # Exactly, so at least one interval was cut there.
 
 
 RNG = np.random.default_rng(4)
@@ -153,10 +157,13 @@ def test_where_no_method_holds_none_is_recommended(data, statistic, reason):
 
 def test_it_does_not_rest_on_a_schemes_assumptions(example):
     x, cars = example("aircondit"), {"data": example("cars"), "y": "dist", "x": "speed"}
-    assert sb.bootstrap(x, scheme="parametric").recommended == sb.bootstrap(x).recommended
+    ordinary = sb.bootstrap(x).recommended
+    assert ordinary.bounded
+    assert sb.bootstrap(x, scheme="parametric").recommended == ordinary
     case, residual = (
         sb.regression(**cars, scheme=s).coefficients.speed for s in ("case", "residual")
     )
+    assert case.recommended.bounded
     assert residual.recommended == case.recommended
 
 

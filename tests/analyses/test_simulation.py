@@ -66,6 +66,7 @@ def test_percentile_intervals_in_bulk_match_those_found_one_by_one(statistic, me
         sb.coverage(statistic=statistic, intervals=kinds, quantile_method=method, **options).rows[0]
         for kinds in (["percentile"], ["percentile", "basic"])
     )
+    assert bulk.given > 150  # Undefined intervals would match each other.
     assert bulk.ends == approx(single.ends, abs=1e-9, nan_ok=True)
 
 
@@ -102,6 +103,8 @@ def test_order_statistics():
 
 def test_ecdf_convergence():
     r = sb.ecdf_convergence(population="uniform(0, 1)", m=[10], trials=400)
+    assert r.rows
+    assert r.averages
     for row in (*r.rows, *r.averages):
         assert row.gap == approx(stats.kstest(row.values, "uniform").statistic)
         assert row.mean_gap == approx(stats.kstwo(row.n * row.m).mean(), abs=4 * row.mean_gap_error)
@@ -201,5 +204,5 @@ def test_a_median_between_two_values_is_midway():
 
 
 def test_a_success_is_counted_in_a_drawn_sample():
-    options = {"population": "poisson(1)", "n": 4000, "statistic": "proportion", "success": 0}
-    assert sb.bootstrap(**options).estimate == approx(np.exp(-1), abs=0.03)
+    options = {"population": "poisson(2)", "n": 4000, "statistic": "proportion", "success": 0}
+    assert sb.bootstrap(**options).estimate == approx(np.exp(-2), abs=0.02)

@@ -100,15 +100,33 @@ def requests(x):
     yield sb.ecdf_convergence, {"n": 5, "m": 2, **world}
 
 
-@pytest.mark.parametrize("name", ["one", "two", "zeros", "rare", "outlier", "vast", "walk"])
+# For each sample, the only requests that have no answer, with words from each refusal.
+REFUSALS = {
+    "one": [
+        ("bootstrap", "The normal family cannot give these data"),  # Its fitted sd would be 0.
+        ("compare", "needs two groups, but has 1"),  # One row cannot be in both.
+        ("regression", "needs more than 2 rows"),  # One point fixes no line.
+    ],
+    "two": [("regression", "needs more than 2 rows")],  # The line leaves no residual.
+    "zeros": [("bootstrap", "The normal family cannot give these data")],  # As for one value.
+    "rare": [],
+    "outlier": [],
+    "vast": [],
+    "walk": [],
+}
+
+
+@pytest.mark.parametrize("name", REFUSALS)
 def test_every_study_copes(name):
     refused = []
     for study, options in requests(AWKWARD[name]):
         try:
             result = study(**options)
-        except sb.InputError:
-            refused.append(study.__name__)
+        except sb.InputError as error:
+            refused.append((study.__name__, str(error)))
             continue
         json.dumps(sb.to_dict(result), allow_nan=False)
         assert is_clean(markdown := result._repr_markdown_()), markdown
-    assert len(refused) <= 3, refused
+    assert [study for study, _ in refused] == [study for study, _ in REFUSALS[name]], refused
+    for (_, message), (_, words) in zip(refused, REFUSALS[name], strict=True):
+        assert words in message

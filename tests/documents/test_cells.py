@@ -232,7 +232,9 @@ def test_each_look_option_changes_the_figure(render, option):
 
 def test_the_same_inputs_give_the_same_bytes(render):
     source = cell("bootstrap") + cell("density")
-    assert render(source) == render(source)
+    first = render(source)
+    assert {"bootstrap.svg", "density.svg"} <= first.files.keys()
+    assert render(source) == first
 
 
 def test_the_code_appendix_is_the_installed_source(render):
