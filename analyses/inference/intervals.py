@@ -32,7 +32,8 @@ def t_p_value(t: float, freedom: float, alternative: str) -> float:
 
 def normal(replicates: Replicates, level: float) -> Interval:
     half, error = (z_value(level) * part for part in replicates.defined.sd)
-    return Interval("normal", replicates.estimate - half, replicates.estimate + half, error, error)
+    low, high = replicates.estimate - half, replicates.estimate + half
+    return Interval("normal", low, high, low_error=error, high_error=error)
 
 
 def percentile(replicates: Replicates, level: float) -> Interval:
@@ -47,14 +48,15 @@ def stretched(replicates: Replicates, level: float, factor: float, method: str) 
     assert plain.low is not None
     assert plain.high is not None
     ends = ((plain.low, plain.low_error), (plain.high, plain.high_error))
-    low, high = sorted(
-        (replicates.estimate + factor * (e - replicates.estimate), abs(factor) * d) for e, d in ends
+    estimate = replicates.estimate
+    (low, low_error), (high, high_error) = sorted(
+        (estimate + factor * (end - estimate), abs(factor) * error) for end, error in ends
     )
-    return Interval(method, low[0], high[0], low[1], high[1])
+    return Interval(method, low, high, low_error, high_error)
 
 
 def basic(replicates: Replicates, level: float) -> Interval:
-    return stretched(replicates, level, -1, "basic")
+    return stretched(replicates, level, factor=-1, method="basic")
 
 
 def studentized(replicates: Replicates, level: float) -> Interval:
@@ -65,26 +67,25 @@ def studentized(replicates: Replicates, level: float) -> Interval:
             reason="the statistic has no formula for its standard error; name studentized in "
             "intervals to use a jackknife inside each resample",
         )
+    scale, pivots = replicates.scale, replicates.pivots
     with np.errstate(all="ignore"):
-        centre, unit = (
-            replicates.scale.forward(replicates.estimate),
-            replicates.error * replicates.scale.slope(replicates.estimate),
-        )
-        if not (isfinite(centre) and 0 < unit < np.inf):
+        centre = scale.forward(replicates.estimate)
+        se = replicates.error * scale.slope(replicates.estimate)
+        if not (isfinite(centre) and 0 < se < np.inf):
             return Interval("studentized", reason="the standard error is zero or undefined")
         ends, errors = [], []
-        for p in reversed(tails(level)):
-            pivot, step = replicates.pivots.quantile(p), replicates.pivots.quantile_error(p)
-            pivots = pivot + np.array([-step, 0, step])
-            near, end, far = replicates.scale.back(centre - unit * pivots)
+        for p in reversed(tails(level)):  # The pivot's upper quantile gives the lower end.
+            pivot, step = pivots.quantile(p), pivots.quantile_error(p)
+            # The end, and where it moves to when the pivot moves by its Monte Carlo error.
+            near, end, far = scale.back(centre - se * (pivot + np.array([-step, 0, step])))
             if not isfinite(step):
-                near = end = far = replicates.scale.back(centre - unit * pivot)
+                near = end = far = scale.back(centre - se * pivot)
             ends.append(defined(end) if isfinite(pivot) else None)
             errors.append(defined(abs(far - near) / 2) or 0.0)
-    interval = Interval("studentized", ends[0], ends[1], errors[0], errors[1])
+    interval = Interval("studentized", ends[0], ends[1], low_error=errors[0], high_error=errors[1])
     if interval.bounded:
         return interval
-    share = replicates.pivots.average(np.isinf(replicates.pivots.values).astype(np.float64))[0]
+    share = pivots.average(np.isinf(pivots.values).astype(np.float64)).value
     return replace(interval, reason=f"{share:.1%} of the resamples have a standard error of zero")
 
 
@@ -108,11 +109,11 @@ def corrected(replicates: Replicates, level: float, a: float, method: str) -> In
         variance = p * (1 - p) + slope**2 * below * (1 - below) - 2 * slope * shared
         ends.append(replicates.defined.quantile(p))
         errors.append(replicates.defined.quantile_error(p, variance))
-    return Interval(method, ends[0], ends[1], errors[0], errors[1])
+    return Interval(method, ends[0], ends[1], low_error=errors[0], high_error=errors[1])
 
 
 def bc(replicates: Replicates, level: float) -> Interval:
-    return corrected(replicates, level, 0, "bc")
+    return corrected(replicates, level, a=0, method="bc")
 
 
 def bca(replicates: Replicates, level: float) -> Interval:
@@ -120,7 +121,7 @@ def bca(replicates: Replicates, level: float) -> Interval:
         return Interval(
             "bca", reason="the jackknife values are equal or undefined, so there is no acceleration"
         )
-    return corrected(replicates, level, replicates.acceleration, "bca")
+    return corrected(replicates, level, a=replicates.acceleration, method="bca")
 
 
 METHODS: dict[str, Callable[[Replicates, float], Interval]] = {

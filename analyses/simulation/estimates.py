@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..results import Floats
-from .batches import Batch, Powers
+from .batches import Batch, PerSample, Powers
 
 
 def _delta_method_error(batch: Batch, influence: dict[Powers, Floats | float]) -> Floats:
@@ -68,7 +68,7 @@ def kurtosis_error(batch: Batch) -> Floats:
     )
 
 
-def position(n: Any, p: float, method: str) -> Any:
+def position(n: PerSample, p: float, method: str) -> Any:
     """The rank of the p quantile, a fraction where it lies between two values."""
     # Rounding first keeps an inexact product, such as 1000 * (1 - 0.95) / 2, off the next rank.
     if method == "rank":
@@ -100,13 +100,14 @@ def iqr(batch: Batch, method: str) -> Floats:
     return quantile(batch, 0.75, method) - quantile(batch, 0.25, method)
 
 
-def iqr_error(error_at: Callable[[float], Any]) -> Any:
+def iqr_error(error_at: Callable[[float], Floats | float]) -> Floats:
     """From the errors of the two quartiles, which have correlation 1/3 in large samples."""
     low, high = error_at(0.25), error_at(0.75)
-    return np.sqrt(low**2 + high**2 - 2 / 3 * low * high)
+    error: Floats = np.sqrt(low**2 + high**2 - 2 / 3 * low * high)
+    return error
 
 
-def trimmed(n: Any, share: float) -> Any:
+def trimmed(n: PerSample, share: float) -> Any:
     """How many values a trimmed mean drops from each end."""
     return np.floor(np.round(n * share, 7))
 

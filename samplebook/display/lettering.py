@@ -94,7 +94,8 @@ def set_ticks(axes: Axes, name: str, room: float) -> float:
             if axis.get_scale() == "log"
             else _linear_ticks(low, high, most, whole=axis.get_gid() == WHOLE_NUMBERS)
         )
-        if len(ticks) * (ems(*labels) + 1.2 if name == "x" else 1.9) <= room + 1.5:
+        ems_per_tick = ems(*labels) + 1.2 if name == "x" else 1.9  # The label, and a gap.
+        if len(ticks) * ems_per_tick <= room + 1.5:
             break
     axis.set_ticks(ticks, labels)
     axis.set_ticks([], minor=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from samplebook.analyses.data.populations import Population
 from samplebook.analyses.data.sample import Sample
@@ -178,12 +179,12 @@ def crosses(axes: Axes, ordered: Floats, limits: tuple[float, float], label: str
     axes.plot(x, 0 * x, "x", color=INK, markersize=3.5, markeredgewidth=0.6, label=label)
 
 
-def true_cdf(axes: Axes, world: Population, limits: tuple[float, float]) -> None:
+def true_cdf(axes: Axes, population: Population, limits: tuple[float, float]) -> None:
     x = np.linspace(*limits, RESOLUTION)
-    style = "steps-post" if world.discrete else "default"
+    style = "steps-post" if population.discrete else "default"
     axes.plot(
         x,
-        world.cdf(x),
+        population.cdf(x),
         color=WARM,
         linestyle=DASHED,
         linewidth=1.1,
@@ -224,7 +225,9 @@ def dots(axes: Axes, x: Floats, y: Floats) -> None:
     )
 
 
-def segments(axes: Axes, low: Any, high: Any, at: Any, upright: bool = False, **style: Any) -> None:
+def segments(
+    axes: Axes, low: ArrayLike, high: ArrayLike, at: ArrayLike, upright: bool = False, **style: Any
+) -> None:
     """Lines from `low` to `high`, level unless `upright`, as one path that NaNs break up."""
     gaps = np.full(np.size(low), np.nan)
     along, across = (np.column_stack([a, b, gaps]).ravel() for a, b in ((low, high), (at, at)))

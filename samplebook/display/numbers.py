@@ -91,8 +91,10 @@ def percent(share: float | None, error: float | None = None, figures: int = 3) -
     """A share as a percentage, which is never rounded up to 100%."""
     if share is None:
         return Markdown(ABSENT)
-    room = 1e3 * (1 - share) if 0.99 < share < 1 else None
-    return Markdown(number(100.0 * share, error and 100 * error, unit=room, figures=figures) + "%")
+    # Near 100%, this unit makes `number` keep enough digits to show the shortfall.
+    unit = 1e3 * (1 - share) if 0.99 < share < 1 else None
+    error = 100 * error if error else None
+    return Markdown(number(100.0 * share, error, unit=unit, figures=figures) + "%")
 
 
 def chance(p: float, figures: int = 4) -> Markdown:

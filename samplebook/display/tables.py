@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 from samplebook.analyses.results import Interval
 from samplebook.display.markup import Markdown, escape, plain
@@ -14,14 +14,25 @@ FOLD_ABOVE = 25
 _BLANK = {".": "\u2008", ",": "\u2008", "±": "\u2007\u2008"}
 
 
+Value: TypeAlias = str | float | None
+
+
+class NumberStyle(TypedDict, total=False):
+    """The keywords of `number` that apply to a whole column."""
+
+    figures: int
+    digits: int | None
+    scientific: bool
+
+
 @dataclass(frozen=True)
 class TableColumn:
     """`cells` are what is printed; the CSV has `values` in full, then any `extra` columns."""
 
     header: str
     cells: list[str]
-    values: list[Any]
-    extra: dict[str, list[Any]] = field(default_factory=dict)
+    values: list[Value]
+    extra: dict[str, Sequence[Value]] = field(default_factory=dict)
     numeric: bool = True
 
 
@@ -59,7 +70,7 @@ def numbers(
     *,
     resolution: float | Sequence[float | None] | None = None,
     unit: float | Sequence[float | None] | None = None,
-    **style: Any,
+    **style: Unpack[NumberStyle],
 ) -> TableColumn:
     """Each value by `number`, with its Monte Carlo error after it; "" leaves a cell empty.
 
@@ -67,27 +78,32 @@ def numbers(
     """
     values = [value.item() if hasattr(value, "item") else value for value in values]
 
-    def by_row(given: Any) -> list[Any]:
+    def by_row(given: float | Iterable[float | None] | None) -> list[Any]:
         return list(given) if isinstance(given, Iterable) else [given] * len(values)
 
-    spreads = by_row(errors)
-    rows = zip(values, spreads, by_row(resolution), by_row(unit), strict=True)
-    texts = [v if v == "" else number(v, e or step, unit=u, **style) for v, e, step, u in rows]
+    row_errors = by_row(errors)
+    rows = zip(values, row_errors, by_row(resolution), by_row(unit), strict=True)
+    texts = [
+        "" if value == "" else number(value, error or step, unit=row_unit, **style)
+        for value, error, step, row_unit in rows
+    ]
     margins = [
         f"\xa0±\xa0{error_text(error, style.get('digits'))}" if error and value is not None else ""
-        for value, error in zip(values, spreads, strict=True)
+        for value, error in zip(values, row_errors, strict=True)
     ]
+    # In scientific notation a value and its error share one power of ten. Otherwise the values
+    # line up on their points, and the errors are padded to one width.
     if any("×" in text for text in (*texts, *margins)):
         cells = [
             with_error(value, error) if margin and "×" in text + margin else text + margin
-            for value, error, text, margin in zip(values, spreads, texts, margins, strict=True)
+            for value, error, text, margin in zip(values, row_errors, texts, margins, strict=True)
         ]
     else:
         longest = max(margins, key=len).replace("\xa0", ".")
         padded = zip(aligned(texts), margins, strict=True)
         cells = [text + margin + _padding(longest[len(margin) :]) for text, margin in padded]
     return TableColumn(
-        header, cells, values, {"Monte Carlo error": spreads} if any(spreads) else {}
+        header, cells, values, extra={"Monte Carlo error": row_errors} if any(row_errors) else {}
     )
 
 
@@ -100,7 +116,9 @@ def spans(
     return replace(column, extra={"low": [i.low for i in each], "high": [i.high for i in each]})
 
 
-def simulated(rows: Sequence[object], header: str, key: str, **style: Any) -> TableColumn:
+def simulated(
+    rows: Sequence[object], header: str, key: str, **style: Unpack[NumberStyle]
+) -> TableColumn:
     """One field of each row, with the Monte Carlo error that stands beside it."""
     values, errors = ([getattr(row, name) for row in rows] for name in (key, f"{key}_error"))
     return numbers(header, values, errors, **style)
@@ -133,7 +151,7 @@ class Table:
     def csv(self) -> bytes:
         from samplebook.display.spreadsheets import to_csv
 
-        named: list[tuple[str, list[Any]]] = []
+        named: list[tuple[str, Sequence[Value]]] = []
         for column in self.columns:
             header = plain(escape(column.header))
             named.append((header, column.values))

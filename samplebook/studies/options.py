@@ -40,16 +40,16 @@ class Option:
     """One keyword of a study, as its annotation describes it."""
 
     name: str
-    annotation: Any
+    annotation: object
     description: str
     column: str | None
     """`numbers` or `labels`, if it gives a column of that kind."""
     verbatim: bool
     """Whether its text is kept as typed, and is not read as a number, true or false."""
     required: bool
-    default: Any
+    default: object
 
-    def checked(self, value: Any) -> Any:
+    def checked(self, value: object) -> object:
         """The value in the annotation's type. A column is checked later, against the data."""
         if self.column:
             return value
@@ -77,7 +77,7 @@ def _plain(value: object, *, keep_text: bool) -> object:
     return value
 
 
-def _option(name: str, annotation: Any, default: Any) -> Option:
+def _option(name: str, annotation: Any, default: object) -> Option:
     assert get_origin(annotation) is Annotated, f"The option {name} has no description."
     meta = annotation.__metadata__[-1]
     marks = meta.extra or {}
@@ -93,7 +93,7 @@ def _option(name: str, annotation: Any, default: Any) -> Option:
 
 
 @cache
-def options_of(definition: Callable[..., Any]) -> dict[str, Option]:
+def options_of(definition: Callable[..., object]) -> dict[str, Option]:
     """The keywords of a function or a dataclass, with those that a `**` TypedDict adds."""
     options: dict[str, Option] = {}
     for name, parameter in inspect.signature(definition).parameters.items():
@@ -105,7 +105,7 @@ def options_of(definition: Callable[..., Any]) -> dict[str, Option]:
     return options
 
 
-def check(definition: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def check(definition: Callable[..., object], given: Mapping[str, object]) -> dict[str, Any]:
     """The options as the definition takes them. None leaves an option unset."""
     options = options_of(definition)
     for name in given:
