@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from samplebook.analyses.studies.quantile import quantile as quantile
     from samplebook.analyses.studies.regression import regression as regression
     from samplebook.analyses.studies.resamples import resamples as resamples
+    from samplebook.analyses.studies.series import series as series
     from samplebook.analyses.studies.summary import summary as summary
     from samplebook.api import show as show
     from samplebook.api import to_dict as to_dict

@@ -1,0 +1,160 @@
+"""The series with its trend or shifts, the shape of its cycles, and its autocorrelations."""
+
+from functools import partial
+from math import sqrt
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from samplebook.analyses.data.designs import Series, Trend
+from samplebook.analyses.inference import cycles, shifts
+from samplebook.analyses.inference.cycles import Cycle
+from samplebook.analyses.inference.timeline import IN_A_YEAR, Timeline
+from samplebook.analyses.results import Floats, Interval
+from samplebook.analyses.studies.series import TimeSeries
+from samplebook.display import marks
+from samplebook.display.canvas import ACCENT, DASHED, GREY, WARM, Canvas
+from samplebook.display.look import Look
+from samplebook.display.markup import Markdown
+from samplebook.display.numbers import number, percent
+from samplebook.display.tables import Table, numbers, spans, words
+from samplebook.display.templates import Parts
+from samplebook.display.timeplots import thinned, time_plot
+
+CODE = (Series.trend, cycles.cycles_of, shifts.levels_of)
+MOST_STEMS = 40
+SMALLEST_P_SHOWN = 1e-4
+NONE = Interval("none")
+
+
+def _interval(found: Trend | shifts.Shift) -> Interval:
+    return Interval("t", found.low, found.high)
+
+
+def _length(line: Timeline, steps: float) -> str:
+    """A number of steps in the handiest unit of time, such as "12 months"."""
+    unit, count = line.step_unit, steps
+    if line.calendar.unit in IN_A_YEAR and (
+        unit is None or steps > 400 or (steps > 36 and unit == "month")
+    ):
+        counts = ((u, steps / (line.steps_in(u) or 1)) for u in IN_A_YEAR if u != "quarter")
+        unit, count = next(
+            ((u, c) for u, c in counts if c >= 2),
+            ("second", steps / (line.steps_in("second") or 1)),
+        )
+    elif unit is None:
+        unit = "row" if line.calendar.unit == "row" and line.step == 1 else "step"
+    return f"{number(float(count), figures=3)} {unit}{'' if count == 1 else 's'}"
+
+
+def _p_text(p: float | None) -> str:
+    if p is None:
+        return ""
+    return f"< {SMALLEST_P_SHOWN:g}" if p < SMALLEST_P_SHOWN else number(p, figures=1)
+
+
+def _table(r: TimeSeries, look: Look) -> Table:
+    rows: list[tuple[str, float | str, Interval, float | None, float | None]] = []
+    rows.append(("Mean of the values", float(r.sample.x.mean()), NONE, None, None))
+    if t := r.own_trend:
+        per = t.per if t.per in (*IN_A_YEAR, "row") else f"unit of {r.timed.clock.column}"
+        rows.append((f"Slope, per {per}", t.estimate, _interval(t), t.share, None))
+    rows += [
+        (f"Shift after {s.after}", s.estimate, _interval(s), s.share, s.p_value) for s in r.shifts
+    ]
+    rows += [
+        (f"Swing over {_length(r.timeline, c.period)}", c.swing, NONE, c.share, c.p_value)
+        for c in r.cycles
+    ]
+    if t:
+        rows.append(("Standard deviation of the rest", float(r.remainder.std()), NONE, None, None))
+    names, sizes, intervals, shares, p_values = zip(*rows, strict=True)
+    return Table(
+        words("Part", names),
+        numbers("Size", sizes, figures=3, digits=look.digits),
+        spans("95% interval", intervals, look.digits)
+        if any(i.bounded for i in intervals)
+        else None,
+        words(
+            "Variance explained",
+            ["" if s is None else percent(round(s, 3), figures=2) for s in shares],
+            numeric=True,
+        ),
+        words(Markdown("*p*"), map(_p_text, p_values), numeric=True),
+    )
+
+
+def _main(r: TimeSeries, canvas: Canvas) -> None:
+    time_plot(canvas.panels(1, height=2.3)[0], r, ticks=6 if canvas.sheet else 8)
+
+
+def _seasons(axes: Axes, line: Timeline, cycle: Cycle, x: Floats) -> Floats:
+    """Names the parts of a turn, and returns x moved so that January, Monday or 00:00 is first."""
+    names = [line.season(place, cycle.calendar) or "" for place in x]
+    if not names[0]:
+        axes.set_xlabel(f"Steps into the cycle of {_length(line, cycle.period)}")
+        marks.whole_ticks(axes, "x")
+        return x
+    first = (
+        min(names)
+        if cycle.calendar == "day"
+        else next((n for n in ("January", "Q1", "Monday") if n in names), names[0])
+    )
+    changes = [at for at in range(x.size) if names[at] != names[at - 1]]
+    x = (x - x[next((at for at in changes if names[at] == first), 0)]) % cycle.period
+    changes.sort(key=lambda at: x[at])
+    ticks = changes[:: 1 if len(changes) <= 7 else max(len(changes) // 4, 2)]
+    short = 5 if cycle.calendar == "day" else 3
+    axes.set_xticks(x[ticks], [names[at][:short] for at in ticks])
+    axes.set_xlabel(f"Time of {cycle.calendar}")
+    return np.asarray(x)
+
+
+def _shape(axes: Axes, r: TimeSeries, cycle: Cycle) -> None:
+    points = cycle.shape.size
+    x = _seasons(
+        axes, r.timeline, cycle, np.arange(points, dtype=np.float64) * (cycle.period / points)
+    )
+    order = np.argsort(x)
+    axes.axhline(0, color=GREY, linewidth=0.6)
+    marker = "o" if points <= MOST_STEMS else ""
+    axes.plot(x[order], cycle.shape[order], color=ACCENT, marker=marker, markersize=3)
+    axes.set_ylabel(marks.axis_label("Effect", r.sample.units))
+
+
+def _correlations(axes: Axes, r: TimeSeries, found: Floats) -> None:
+    lags = np.arange(1.0, found.shape[1])
+    reach = 1.96 / sqrt(r.steps)
+    axes.axhspan(-reach, reach, color="#ececec", linewidth=0)
+    axes.axhline(0, color=GREY, linewidth=0.6)
+    if lags.size <= MOST_STEMS:
+        marks.segments(axes, 0 * lags, found[0, 1:], lags, True, color=ACCENT, label="Series")
+    else:
+        axes.plot(*thinned(lags, found[0, 1:]), color=ACCENT, linewidth=1.1, label="Series")
+    if r.remainder.any():
+        few = {"marker": "o", "markersize": 2.5, "linestyle": ""}
+        style = few if lags.size <= MOST_STEMS else {"linewidth": 0.8, "linestyle": DASHED}
+        axes.plot(*thinned(lags, found[1, 1:]), color=WARM, label="The rest", **style)  # type: ignore[arg-type]
+    marks.whole_ticks(axes, "x")
+    axes.set(xlabel=f"Lag ({r.timeline.step_unit or 'step'}s)", ylabel="Autocorrelation")
+
+
+def _parts(r: TimeSeries, canvas: Canvas) -> None:
+    count = len(r.cycles) + (r.correlations is not None)
+    panels = canvas.panels(count, columns=min(count, 2), height=1.5)
+    for axes, cycle in zip(panels, r.cycles, strict=False):
+        _shape(axes, r, cycle)
+    if r.correlations is not None:
+        _correlations(panels[-1], r, r.correlations)
+
+
+def present(r: TimeSeries, look: Look) -> Parts:
+    return Parts(
+        {"main": _table(r, look)},
+        {"main": partial(_main, r), "parts": partial(_parts, r)},
+        {
+            "interval": _interval,
+            "length": partial(_length, r.timeline),
+            "time_units": tuple(IN_A_YEAR),
+        },
+    )
