@@ -8,6 +8,7 @@ from samplebook.analyses.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from samplebook.analyses.studies.bootstrap import bootstrap as bootstrap
+    from samplebook.analyses.studies.change import change as change
     from samplebook.analyses.studies.clt import clt as clt
     from samplebook.analyses.studies.compare import compare as compare
     from samplebook.analyses.studies.coverage import coverage as coverage

@@ -25,15 +25,18 @@ MOST_SHIFTS = 6
 # Trying every place for a step is like making this many tests, times the root of their number.
 SEARCH_FACTOR = 12
 CURVE_DEGREE = 4
-# A shift must also be this clear against a drifting level, against the long-run variance of what is
-# left, and in the values' ranks.
-DRIFT_P_VALUE, LASTING_P_VALUE, RANKS_T = 0.1, 0.001, 4.5
-DRIFTS_TRIED, FEWEST_FREEDOM = 16, 15
+# A shift must also be this clear against a level that drifts at any of several speeds.
+DRIFT_P_VALUE, DRIFTS_TRIED = 0.05, 16
+# It must be this many long-run standard errors, in the values and in their ranks' normal scores.
+LASTING_T, SCORES_T = 4.0, 4.4
 SMALLEST_SHARE = 0.005
 # What a slope must add to twice the log likelihood to stay beside the steps: 1% of chi-square.
 SLOPE_DEVIANCE = 6.63
 # A step that is not proved, but beats a line by this much deviance, leaves the course undecided.
 UNDECIDED_DEVIANCE = 3.0
+# One long stride of a random walk is no shift. So the series must return to its levels, by this
+# much deviance, unless the step gains more than any but the heaviest tails could give.
+RETURNING_DEVIANCE, UNMISTAKABLE_DEVIANCE = 16, 60
 AUTOCORRELATIONS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87, 0.93, 0.97, 0.99, 1])
 
 
@@ -84,11 +87,11 @@ def _least_squares(sums: Floats, n: int) -> Floats:
     return np.asarray(np.maximum(sums[:, -1, -1] - (sums[:, -1:, :-1] @ slopes)[:, 0, 0], 1e-9 * n))
 
 
-def _deviance(columns: Floats, y: Floats) -> float:
+def _deviance(columns: Floats, y: Floats, tried: Floats = AUTOCORRELATIONS) -> float:
     """Minus twice the log likelihood with first-order autoregressive noise, at its best."""
     table = np.column_stack([columns, y])
     before, after = table[:-1], table[1:]
-    phi = AUTOCORRELATIONS[:, None, None]
+    phi = tried[:, None, None]
     cross = before.T @ after
     sums = after.T @ after - phi * (cross + cross.T) + phi**2 * (before.T @ before)
     sums += (1 - phi**2) * np.outer(table[0], table[0])
@@ -142,46 +145,57 @@ def _drifting_deviance(columns: Floats, y: Floats) -> float:
     return float(((y.size - 1) * np.log(left) + np.log(variances).sum(axis=1)).min())
 
 
-def _searched(gain: float, n: int) -> float:
-    """The chance that a step at the best of n places would gain this much deviance."""
-    return SEARCH_FACTOR * sqrt(n) * float(special.chdtrc(1, max(gain, 0)))
+def _searched(gain: float, n: int, steps: int = 1) -> float:
+    """The chance that steps at the best of n places would gain this much deviance."""
+    tests = (SEARCH_FACTOR * sqrt(n)) ** steps / steps**2
+    return tests * float(special.chdtrc(steps, max(gain, 0)))
 
 
 def _p_values(time: Floats, y: Floats, starts: list[int], degree: int) -> list[float]:
-    """For each step, the chance that a line and the other steps would seem to need it this much."""
+    """For each step, the chance that a line and the other steps would seem to need it this much.
+
+    The two edges of a chance bump each seem needed given the other, so neighbours are also tested
+    as a pair.
+    """
     deviance = _deviance(_columns(time, starts, degree), y)
-    others = (starts[:at] + starts[at + 1 :] for at in range(len(starts)))
-    return [_searched(_deviance(_columns(time, rest, 1), y) - deviance, y.size) for rest in others]
+    found = np.zeros(len(starts))
+    for count in (1, 2):
+        for at in range(len(starts) - count + 1):
+            rest = _columns(time, starts[:at] + starts[at + count :], 1)
+            p_value = _searched(_deviance(rest, y) - deviance, y.size, count)
+            found[at : at + count] = np.maximum(found[at : at + count], p_value)
+    return [float(p_value) for p_value in found]
 
 
-def _is_doubtful(time: Floats, y: Floats, starts: list[int], degree: int, at: int) -> bool:
-    """Whether a curve, a drift, a few wild values or the rest's wander could pass for a step."""
-    columns, rest, own = (
-        _columns(time, starts, degree),
-        starts[:at] + starts[at + 1 :],
-        degree + 1 + at,
-    )
-    if _deviance(_columns(time, rest, CURVE_DEGREE), y) < _deviance(columns, y):
+def _is_doubtful(
+    time: Floats, y: Floats, plain: Floats, starts: list[int], degree: int, at: int
+) -> bool:
+    """Whether a curve, a drift, a few wild values or the rest's wander could pass for a step.
+
+    `y` is the `plain` values without their spikes.
+    """
+    rest, own = starts[:at] + starts[at + 1 :], degree + 1 + at
+    columns, without = _columns(time, starts, degree), _columns(time, rest, degree)
+    deviance = _deviance(columns, y)
+    if _deviance(_columns(time, rest, CURVE_DEGREE), y) < deviance:
         return True
-    without = _columns(time, rest, degree)
+    returns = _deviance(columns, y, np.ones(1)) - deviance > RETURNING_DEVIANCE
+    if not returns and _deviance(without, y) - deviance < UNMISTAKABLE_DEVIANCE:
+        return True
     drifting = _drifting_deviance(without, y) - _drifting_deviance(columns, y)
     if _searched(drifting, y.size) > DRIFT_P_VALUE:
         return True
     size, variance = _size(columns, y, own)
-    if (
-        2
-        * special.stdtr(
-            max(variance.freedom, FEWEST_FREEDOM), -abs(size) / sqrt(variance.value or 1e-300)
-        )
-        > LASTING_P_VALUE
-    ):
+    if size**2 < LASTING_T**2 * variance.value:
         return True
-    ranked = ranks(_residuals(columns, y) + size * columns[:, own])
-    size, variance = _size(columns, ranked, own)
-    return size**2 < RANKS_T**2 * variance.value
+    others = np.linalg.lstsq(columns, y)[0]
+    others[own] = 0
+    scores = special.ndtri(ranks(plain - columns @ others))
+    size, variance = _size(columns, scores, own)
+    return size**2 < SCORES_T**2 * variance.value
 
 
-def _tested(time: Floats, y: Floats) -> tuple[list[int], int, list[float]]:
+def _tested(time: Floats, y: Floats, plain: Floats) -> tuple[list[int], int, list[float]]:
     starts: list[int] = []
     for _ in range(min(MOST_SHIFTS, y.size // FEWEST_STEPS)):
         if start := _best_start(time, y, starts, 1):
@@ -191,7 +205,9 @@ def _tested(time: Floats, y: Floats) -> tuple[list[int], int, list[float]]:
         p_values = _p_values(time, y, starts, degree)
         weakest = int(np.argmax(p_values))
         doubts = (
-            at for at in np.argsort(p_values)[::-1] if _is_doubtful(time, y, starts, degree, at)
+            at
+            for at in np.argsort(p_values)[::-1]
+            if _is_doubtful(time, y, plain, starts, degree, at)
         )
         dropped = weakest if p_values[weakest] > P_VALUE else next(doubts, None)
         if dropped is None:
@@ -228,7 +244,7 @@ def levels_of(line: Timeline, values: Floats) -> Levels:
         for each in (full_time, (values - values.mean()) / scale)
     )
     y = _without_spikes(plain)
-    starts, degree, p_values = _tested(time, y)
+    starts, degree, p_values = _tested(time, y, plain)
     exact = [_exact_start(values, edges, start) for start in starts]
     columns = _columns(time, starts, degree)
     left = float(np.var(_residuals(columns, plain)))

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.clocks import as_time
+from ..data.columns import Column
 from ..data.dates import DAYS_A_YEAR, SECONDS_A_YEAR
 from ..data.designs import Series
 from ..results import Floats, Ints
@@ -31,6 +33,7 @@ DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 EVEN_SHARE, EVEN_TOLERANCE = 0.95, 0.12
 MOST_STEPS_A_TIME = 8
 SWEEPS_OVER_SITES = 20
+SLACK = 1e-5  # Of a step, for the rounding of dates that are held as years.
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Timeline:
     """The mean value at each step that has any rows. `places` numbers those steps from 0.
 
     A step is `step` units of the calendar long, and the first is at the time `start`. If the rows'
-    times were not `even`, each has gone to the nearest step.
+    times were not `even`, each has gone to the step that it falls in.
     """
 
     places: Ints
@@ -99,7 +102,7 @@ class Timeline:
         steps = IN_A_YEAR[self.calendar.unit] / IN_A_YEAR[unit] / self.step
         # Months differ in length, so their mean step is only nearly a twelfth of a year.
         slack = 0.01 if steps < 13 else 1e-4
-        return round(steps) if abs(steps - round(steps)) < slack * steps else steps
+        return round(steps) if abs(steps - round(steps)) < slack * steps else float(f"{steps:.8g}")
 
     def filled(self, values: Floats) -> Floats:
         """The values at every step, with 0 at the empty ones."""
@@ -157,6 +160,20 @@ def _month_of(year: float) -> int:
     return 12 * when.year + when.month - 1
 
 
+def extent(times: Column) -> tuple[str | None, str | None]:
+    """The first and the last of a column's times, in words."""
+    times = as_time(times)
+    values = times.distinct[0]
+    if not values.size or times.levels:
+        return None, None
+    if not times.is_date:
+        return f"{values[0]:.12g}", f"{values[-1]:.12g}"
+    step = float(np.median(np.diff(values))) if values.size > 1 else 1 / DAYS_A_YEAR
+    calendar = Calendar("year", float(values[0]), is_date=True)
+    line = Timeline(np.zeros(1, dtype=np.intp), values[:1], 0.0, step, True, calendar)
+    return line.name(0), line.name(float(values[-1] - values[0]) / step)
+
+
 def _places(times: Floats, unit: str) -> tuple[Ints, float, bool]:
     """The step of each distinct time, a step's length, and whether the times were even."""
     if times.size < 2:
@@ -193,10 +210,16 @@ def timeline(design: Series, values: Floats, calendar: Calendar) -> Timeline:
     """The rows must be in order of time."""
     new = np.diff(design.times, prepend=-np.inf) > 0
     places, step, even = _places(design.times[new], design.unit)
+    start = float(design.times[0])
+    if not even and calendar.is_date and step <= IN_A_YEAR[calendar.unit] / DAYS_A_YEAR:
+        # Steps of an hour or a day begin where the clock's own do.
+        since_1970 = (float(calendar.readings(start)) - 1970) * calendar.units_a_reading
+        start -= (since_1970 + SLACK * step) % step - SLACK * step
+        places = ((design.times[new] - start) / step + SLACK).astype(np.intp)
     of_rows = places[np.cumsum(new) - 1]
     first = np.diff(of_rows, prepend=-1) > 0
     means = _means(values, np.cumsum(first) - 1, design.sites)
-    return Timeline(of_rows[first], means, float(design.times[0]), step, even, calendar)
+    return Timeline(of_rows[first], means, start, step, even, calendar)
 
 
 def line_through(places: Ints, values: Floats) -> Floats:

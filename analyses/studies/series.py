@@ -215,7 +215,7 @@ def series(
         steps=line.places.size,
         empty_steps=line.length - line.places.size,
         step=step,
-        start=line.name(0),
+        start=line.name((rows.clock.times[0] - line.start) / line.step),
         end=line.name((rows.clock.times[-1] - line.start) / line.step),
         course=_course(rows, line, adjusted, remainder, levels) if own_trend else "unknown",
         trend=trend,

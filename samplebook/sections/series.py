@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from samplebook.analyses.data.designs import Series, Trend
 from samplebook.analyses.inference import cycles, shifts
 from samplebook.analyses.inference.cycles import Cycle
-from samplebook.analyses.inference.timeline import IN_A_YEAR, Timeline
+from samplebook.analyses.inference.timeline import IN_A_YEAR
 from samplebook.analyses.results import Floats, Interval
 from samplebook.analyses.studies.series import TimeSeries
 from samplebook.display import marks
@@ -23,6 +23,8 @@ from samplebook.display.timeplots import thinned, time_plot
 
 CODE = (Series.trend, cycles.cycles_of, shifts.levels_of)
 MOST_STEMS = 40
+# A cycle of more steps than this is told in a longer unit: 7 days, and not 168 hours.
+USUAL_OWN_STEPS, MOST_OWN_STEPS = 60, {"day": 400, "month": 36}
 SMALLEST_P_SHOWN = 1e-4
 NONE = Interval("none")
 
@@ -31,20 +33,19 @@ def _interval(found: Trend | shifts.Shift) -> Interval:
     return Interval("t", found.low, found.high)
 
 
-def _length(line: Timeline, steps: float) -> str:
+def _length(r: TimeSeries, steps: float) -> str:
     """A number of steps in the handiest unit of time, such as "12 months"."""
-    unit, count = line.step_unit, steps
-    if line.calendar.unit in IN_A_YEAR and (
-        unit is None or steps > 400 or (steps > 36 and unit == "month")
-    ):
-        counts = ((u, steps / (line.steps_in(u) or 1)) for u in IN_A_YEAR if u != "quarter")
-        unit, count = next(
-            ((u, c) for u, c in counts if c >= 2),
-            ("second", steps / (line.steps_in("second") or 1)),
-        )
-    elif unit is None:
-        unit = "row" if line.calendar.unit == "row" and line.step == 1 else "step"
-    return f"{number(float(count), figures=3)} {unit}{'' if count == 1 else 's'}"
+    line, unit = r.timeline, r.timeline.step_unit
+    if line.calendar.unit not in IN_A_YEAR:
+        count, unit = steps * line.step, "row" if line.calendar.unit == "row" else "unit"
+    elif unit and steps <= MOST_OWN_STEPS.get(unit, USUAL_OWN_STEPS):
+        count = steps
+    else:
+        counts = {u: steps / (line.steps_in(u) or 1) for u in IN_A_YEAR if u != "quarter"}
+        unit = next((u for u in counts if counts[u] >= 2), "second")
+        count = counts[unit]
+    text = f"{number(float(count), figures=3)} {unit}{'' if count == 1 else 's'}"
+    return f"{text} of {r.timed.clock.column}" if unit == "unit" else text
 
 
 def _p_text(p: float | None) -> str:
@@ -63,10 +64,9 @@ def _table(r: TimeSeries, look: Look) -> Table:
         (f"Shift after {s.after}", s.estimate, _interval(s), s.share, s.p_value) for s in r.shifts
     ]
     rows += [
-        (f"Swing over {_length(r.timeline, c.period)}", c.swing, NONE, c.share, c.p_value)
-        for c in r.cycles
+        (f"Swing over {_length(r, c.period)}", c.swing, NONE, c.share, c.p_value) for c in r.cycles
     ]
-    if t:
+    if t and r.n == r.steps:
         rows.append(("Standard deviation of the rest", float(r.remainder.std()), NONE, None, None))
     names, sizes, intervals, shares, p_values = zip(*rows, strict=True)
     return Table(
@@ -88,11 +88,11 @@ def _main(r: TimeSeries, canvas: Canvas) -> None:
     time_plot(canvas.panels(1, height=2.3)[0], r, ticks=6 if canvas.sheet else 8)
 
 
-def _seasons(axes: Axes, line: Timeline, cycle: Cycle, x: Floats) -> Floats:
+def _seasons(axes: Axes, r: TimeSeries, cycle: Cycle, x: Floats) -> Floats:
     """Names the parts of a turn, and returns x moved so that January, Monday or 00:00 is first."""
-    names = [line.season(place, cycle.calendar) or "" for place in x]
+    names = [r.timeline.season(place, cycle.calendar) or "" for place in x]
     if not names[0]:
-        axes.set_xlabel(f"Steps into the cycle of {_length(line, cycle.period)}")
+        axes.set_xlabel(f"Steps into the cycle of {_length(r, cycle.period)}")
         marks.whole_ticks(axes, "x")
         return x
     first = (
@@ -112,9 +112,7 @@ def _seasons(axes: Axes, line: Timeline, cycle: Cycle, x: Floats) -> Floats:
 
 def _shape(axes: Axes, r: TimeSeries, cycle: Cycle) -> None:
     points = cycle.shape.size
-    x = _seasons(
-        axes, r.timeline, cycle, np.arange(points, dtype=np.float64) * (cycle.period / points)
-    )
+    x = _seasons(axes, r, cycle, np.arange(points, dtype=np.float64) * (cycle.period / points))
     order = np.argsort(x)
     axes.axhline(0, color=GREY, linewidth=0.6)
     marker = "o" if points <= MOST_STEMS else ""
@@ -154,7 +152,7 @@ def present(r: TimeSeries, look: Look) -> Parts:
         {"main": partial(_main, r), "parts": partial(_parts, r)},
         {
             "interval": _interval,
-            "length": partial(_length, r.timeline),
+            "length": partial(_length, r),
             "time_units": tuple(IN_A_YEAR),
         },
     )

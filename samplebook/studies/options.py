@@ -44,14 +44,16 @@ class Option:
     description: str
     column: str | None
     """`numbers` or `labels`, if it gives a column of that kind."""
+    file: bool
+    """Whether it gives a second table, as the path of a data file."""
     verbatim: bool
     """Whether its text is kept as typed, and is not read as a number, true or false."""
     required: bool
     default: object
 
     def checked(self, value: object) -> object:
-        """The value in the annotation's type. A column is checked later, against the data."""
-        if self.column:
+        """The value in the annotation's type. A column or a table is checked when it is read."""
+        if self.column or self.file:
             return value
         plain = _plain(value, keep_text=self.verbatim)
         try:
@@ -86,7 +88,8 @@ def _option(name: str, annotation: Any, default: object) -> Option:
         annotation=annotation,
         description=meta.description,
         column=marks.get("column"),
-        verbatim="column" in marks or "verbatim" in marks or name in NAMES,
+        file="file" in marks,
+        verbatim=bool(marks.keys() & {"column", "file", "verbatim"}) or name in NAMES,
         required=default is inspect.Parameter.empty,
         default=default,
     )

@@ -78,6 +78,10 @@ class Runner:
         elif "values" not in options and (named := [name for name in columns if name != "column"]):
             raise InputError(f"{named[0]} names a column, so it needs a data file.")
 
+        for name in options:
+            if study.options[name].file:
+                options[name] = self._open_other(name, options[name], for_file)
+
         shared = {name: options[name] for name in SampleOptions.__annotations__ if name in options}
         is_one_column = not isinstance(options.get("column"), list)
         if not (study.on_a_sample and is_one_column and columns.keys() <= shared.keys()):
@@ -87,6 +91,14 @@ class Runner:
             self._samples[key] = sample_of(frame, cast(SampleOptions, shared), columns=1)
         own = {name: value for name, value in options.items() if name not in shared}
         return study.analysis(self._samples[key], **own)
+
+    def _open_other(self, option: str, source: Any, how: Mapping[str, Any]) -> "FileFrame":
+        """A second data file, which is read with the same options as the first."""
+        if not isinstance(source, str | Path):
+            raise InputError(f"{option} cannot be {source!r:.60}. It takes a file's path.")
+        if source == "-" == how.get("data"):
+            raise InputError(f"Only one of data and {option} can come from standard input.")
+        return self._open({**how, "data": source}, [])
 
     def _open(self, given: Mapping[str, Any], columns: list[Any]) -> "FileFrame":
         from samplebook import reading
