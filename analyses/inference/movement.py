@@ -22,6 +22,7 @@ Aspect: TypeAlias = Literal["centre", "spread", "share", "missing"]
 SMALLEST_SHIFT, SMALLEST_RATIO, SMALLEST_ANGLE = 0.2, 1.25, 0.1
 SMALLEST_POINTS = 0.01
 FEWEST_VALUES = 3
+WIDEST_LOG_RATIO = 50  # Keeps an interval's ends finite.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +97,17 @@ def _ranks_agree(sides: tuple[Side, Side], parts: list[Floats], sign: float, lev
     return bool(np.sign(sign) * (after.mean() - before.mean()) > _half_width(sides, ranked, level))
 
 
+def _least_half_width(squares: list[Floats], level: float) -> float:
+    """For the log of a ratio of standard deviations, from the kurtosis that both tables share.
+
+    A small sample's own kurtosis is mostly too low, and is never taken as less than a normal's.
+    """
+    both = np.concatenate(squares)
+    kurtosis = max(float(np.mean(both**2) / np.mean(both) ** 2), 3)
+    variance = sum((kurtosis - 1) / (4 * (part.size - 1)) for part in squares)
+    return half_width(Variance(variance, both.size - 2), level)
+
+
 def _obstacle(sides: tuple[Side, Side]) -> str | None:
     if any(side.is_too_small for side in sides):
         return "there are too few values"
@@ -130,7 +142,8 @@ def of_measurements(sides: tuple[Side, Side], level: float) -> list[Move]:
 
     # The log of a standard deviation is nearly the mean of these.
     squares = [(d / sd) ** 2 / 2 for d, sd in zip(deviations, sds, strict=True)]
-    half, size = min(_half_width(sides, squares, level), 50), abs(log(ratio))
+    half = max(_half_width(sides, squares, level), _least_half_width(squares, level))
+    half, size = min(half, WIDEST_LOG_RATIO), abs(log(ratio))
     distances = [np.abs(part - np.median(part)) for part in parts]
     moved = size > max(half, log(SMALLEST_RATIO)) and _ranks_agree(
         sides, distances, ratio - 1, level

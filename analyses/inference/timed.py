@@ -166,6 +166,8 @@ def timed(data: Data, options: Mapping[str, Any]) -> Timed:
 
     found = design_for(frame, columns, {k: options.get(k) for k in ("cluster", "independent")})
     clock, times = _clock(frame, found, options.get("time"), columns[0].name)
+    if clock and clock.within == columns[0].name:  # A few whole numbers can pass for sites.
+        clock = replace(clock, within=None, sites=None)
     if times is not None:
         if times.values.size != size:
             raise InputError(f"time has {times.values.size:,} values, but the data have {size:,}.")

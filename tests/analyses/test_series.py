@@ -119,6 +119,14 @@ def test_sites_share_a_slope_whatever_their_levels():
     assert result.course == "trend"
 
 
+def test_a_column_is_not_its_own_sites():
+    years = np.repeat(np.arange(2000, 2012), 2)
+    result = sb.series(
+        {"year": years, "stars": [1, 2] * 6 + [2, 3] * 6}, time="year", column="stars"
+    )
+    assert result.trend.estimate == pytest.approx(np.polyfit(years, [1, 2] * 6 + [2, 3] * 6, 1)[0])
+
+
 def test_daily_weather_has_a_yearly_cycle():
     result = of_file("seattle-weather", column="temp_max")
     assert (result.period, result.cycles[0].peak, result.shifts) == (365.25, "July", ())
