@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from samplebook.analyses.studies.change import change as change
     from samplebook.analyses.studies.clt import clt as clt
     from samplebook.analyses.studies.compare import compare as compare
+    from samplebook.analyses.studies.correlations import correlations as correlations
+    from samplebook.analyses.studies.counts import counts as counts
     from samplebook.analyses.studies.coverage import coverage as coverage
     from samplebook.analyses.studies.density import density as density
     from samplebook.analyses.studies.ecdf import ecdf as ecdf
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from samplebook.analyses.studies.kde_tradeoff import kde_tradeoff as kde_tradeoff
     from samplebook.analyses.studies.mse import mse as mse
     from samplebook.analyses.studies.order import order as order
+    from samplebook.analyses.studies.overview import overview as overview
     from samplebook.analyses.studies.pmf import pmf as pmf
     from samplebook.analyses.studies.quantile import quantile as quantile
     from samplebook.analyses.studies.regression import regression as regression

@@ -162,7 +162,12 @@ def main() -> None:
     "columns",
     metavar="NAME",
     multiple=True,
-    help="A column, or its position from 1. Repeatable.  [default: each column of numbers]",
+    help="A column, or its position from 1. Repeatable.  [default: the whole table]",
+)
+@click.option("--overview", is_flag=True, help="Write only the overview of the whole table.")
+@click.option("--each", metavar="NAME", help="Write one report for each group of this column.")
+@click.option(
+    "--against", metavar="FILE", help="Lead with what has changed since this earlier file."
 )
 @click.option("--to", type=click.Choice(["html", "pdf"]), help="Only this format.")
 @_data_options
@@ -171,21 +176,25 @@ def report(
     data: tuple[str, ...],
     output: Path | None,
     columns: tuple[str, ...],
+    overview: bool,
+    each: str | None,
+    against: str | None,
     to: str | None,
     sheet: str | None,
     params: dict[str, Any],
     **title_block: str | None,
 ) -> None:
-    """Write the standard report on each file.
+    """Write an overview of each table, and a report on each of its measurements.
 
-    DATA is a CSV or other text file, a workbook, JSON or Parquet, or - for standard input. DIR
-    gets a front page, a page and a PDF for each column, and source/, a project that you can edit
-    and build again. It holds only the columns that were analysed.
+    DATA is a CSV or other text file, a workbook, JSON, Parquet, an SPSS, Stata, SAS or R file, or -
+    for standard input. DIR gets a front page, a page and a PDF for each report, and source/, a
+    project that you can edit and build again. It holds no name, identifier or free text.
 
     \b
+    samplebook report penguins.csv
     samplebook report faithful.csv --column waiting -P level:0.9
     """
-    from samplebook.publishing import naming, report
+    from samplebook.publishing import drafting, naming, report
 
     if "data" in params:
         raise InputError("Name the data file without -P: samplebook report FILE")
@@ -198,9 +207,10 @@ def report(
     formats = {"html": ["html"], "pdf": ["typst"], None: ["html", "typst"]}[to]
     params |= _given(sheet=sheet)
     fields = _title_fields(**title_block)
+    wanted = drafting.Wanted(columns, overview, each, params.pop("against", against))
     _finish(
         lambda: report.report(
-            data, folder, columns=columns, params=params, fields=fields, formats=formats
+            data, folder, wanted=wanted, params=params, fields=fields, formats=formats
         )
     )
 
@@ -257,7 +267,7 @@ def add(
     project = Project.find(Path())
     path = scaffold.add(project, starter, data=data, name=name, params=params, fields=fields)
     column = scaffold.parameters(path.read_text("utf-8")).get("column")
-    subject = f", on the column {column!r}" if data else ""
+    subject = f", on the column {column!r}" if data and column else ""
     click.echo(f"Wrote {terminal.short(path)}{subject}. Edit it, and run: samplebook preview")
 
 

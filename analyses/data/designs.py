@@ -28,6 +28,7 @@ TREND_P_VALUE, TREND_SHARE = 0.002, 0.2
 FEWEST_EFFECTIVE_VALUES = 3
 # Of n independent values, about 1 set in 10 seems to inflate a variance by this over sqrt(n).
 CHANCE_INFLATION = 3.3
+LONGEST_MEMORY = 5_000
 
 
 def renumbered(labels: Any) -> Ints:
@@ -147,9 +148,19 @@ class Subjects(Design):
         return self.variance(centred(values, None) * values.size / others)
 
 
+def p_of_drift(values: Floats) -> float:
+    """The test that the steps of a series average 0, which holds even for a random walk."""
+    steps = np.diff(values)
+    if np.all(steps > 0) or np.all(steps < 0):
+        return 2.0 ** (1 - steps.size)  # The sign test.
+    variance = long_run_variance(steps)
+    t = abs(float(steps.sum())) / sqrt(variance.value) if variance.value else np.inf
+    return float(2 * special.stdtr(variance.freedom, -t))
+
+
 @dataclass(frozen=True)
 class Trend:
-    """The least-squares slope, in the column's units `per` unit of the clock, and its 95% interval.
+    """The least-squares slope, in the column's units `per` unit of the clock, and its interval.
 
     The interval is None if the series wanders too widely round the line to give one.
     """
@@ -260,7 +271,38 @@ class Series(Design):
         in_order[np.argsort(sites, kind="stable")] = sequence
         return max(scaled, long_run_variance(self.totals(in_order)), key=lambda v: v.value)
 
-    def trend(self, values: Floats) -> Trend | None:
+    def contrast_variance(self, weights: Floats, values: Floats, groups: Ints) -> Variance:
+        """The variance of a weighted sum of the values, if each of their groups has its own mean.
+
+        A group that fills only a stretch or two hides most of its own error in that mean. So this
+        uses a first-order autoregression for all the rows, and adds back what the means took.
+        """
+        residuals = centred(centred(values, self.sites), groups)
+        if self.sites is not None:
+            order = np.argsort(self.sites, kind="stable")
+            weights, residuals, groups = weights[order], residuals[order], groups[order]
+        squares = float(np.einsum("i,i", residuals, residuals))
+        found = long_run_variance(residuals)
+        if not squares or found.value <= squares:
+            return Variance(0.0, found.freedom)
+        lags = np.arange(min(values.size - 1, LONGEST_MEMORY) + 1)
+
+        def inflation(w: Floats, rho: float) -> float:
+            """The variance of a sum with these weights, for values of variance 1."""
+            spectrum = np.abs(np.fft.rfft(w, 2 * w.size)) ** 2
+            products = np.fft.irfft(spectrum)[: lags.size]
+            return float(2 * products @ rho**lags - products[0])
+
+        factor, hidden = found.value / squares, 0.0
+        for _ in range(2):
+            rho = (factor - 1) / (factor + 1)
+            members = ((groups == group) * 1.0 for group in np.unique(groups))
+            hidden = min(sum(inflation(w, rho) / w.sum() for w in members) / values.size, 0.75)
+            factor = found.value / squares / (1 - hidden)
+        variance = squares / values.size / (1 - hidden) * inflation(weights, rho)
+        return Variance(variance, found.freedom)
+
+    def trend(self, values: Floats, level: float = 0.95) -> Trend | None:
         """None if there are too few steps, or the values do not vary."""
         time, y = centred(self.times, self.sites), centred(values, self.sites)
         spread, total = float(np.einsum("i,i", time, time)), float(np.einsum("i,i", y, y))
@@ -270,22 +312,28 @@ class Series(Design):
         residuals = y - slope * time
         # A line is nearly level over the length of the correlation, so the residuals' long-run
         # variance serves for its slope. Their own spread at its two ends may be greater still.
-        level = self.variance(residuals)
+        flat = self.variance(residuals)
         error = max(
-            Variance(level.value / y.size / spread, level.freedom),
+            Variance(flat.value / y.size / spread, flat.freedom),
             self.variance(residuals * time / spread),
             key=half_width,
         )
-        half = half_width(error)
+        half = half_width(error, level)
         t = abs(slope) / sqrt(error.value) if error.value else np.inf
         steady = not self.wanders(residuals)
+        p_value = float(2 * special.stdtr(error.freedom, -t))
+        share = slope**2 * spread / total
+        # A bent trend leaves residuals that say little, but its steps may still settle the matter.
+        if self.units == values.size and (not steady or (share > 0.5 and p_value > TREND_P_VALUE)):
+            p_value = p_of_drift(values)
+            steady &= p_value > TREND_P_VALUE or abs(slope) > half
         return Trend(
             estimate=slope,
             low=slope - half if steady else None,
             high=slope + half if steady else None,
             per=self.unit,
-            share=slope**2 * spread / total,
-            p_value=float(2 * special.stdtr(error.freedom, -t)),
+            share=share,
+            p_value=p_value,
         )
 
     def wanders(self, values: Floats) -> bool:

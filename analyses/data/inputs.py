@@ -26,7 +26,7 @@ from ..options import (
 )
 from ..results import Floats, Ints
 from ..simulation.draws import child_seed, generator
-from .categories import default_success, indicator, label_of, restricted
+from .categories import default_success, in_own_order, indicator, label_of, restricted
 from .columns import LARGEST, UNNAMED, Column, column_of
 from .designs import Design, Series, Subjects
 from .frames import Arrays, Frame, frame_of
@@ -122,7 +122,7 @@ def is_name(given: Any) -> bool:
     return isinstance(given, str | int)
 
 
-def _given_column(frame: Frame, option: str, given: Any) -> Column:
+def given_column(frame: Frame, option: str, given: Any) -> Column:
     if not is_name(given):
         frame = Arrays({str(getattr(given, "name", None) or option): given})
         given = 1
@@ -134,7 +134,7 @@ def _given_column(frame: Frame, option: str, given: Any) -> Column:
 def _extras(frame: Frame, options: Mapping[str, Any]) -> dict[str, Column]:
     """The columns that the options give, other than those to analyse."""
     given = (key for key in ("by", *DESIGN_OPTIONS) if options.get(key) is not None)
-    return {key: _given_column(frame, key, options[key]) for key in given}
+    return {key: given_column(frame, key, options[key]) for key in given}
 
 
 def _chosen_columns(frame: Frame, given: Any, wanted: int, busy: list[str]) -> list[Column]:
@@ -211,6 +211,7 @@ class Selection:
     design: Design
     missing: int
     scope: tuple[str, ...]
+    missing_by_label: dict[str, int]
 
 
 def frame_for(data: Data, options: Mapping[str, Any]) -> Frame:
@@ -230,7 +231,7 @@ def _names(frame: Frame, given: Any) -> list[str]:
 
 def frequencies(frame: Frame, weights: Any) -> Ints:
     """How often each row occurs, from a column of counts."""
-    return _repeats(_given_column(frame, "weights", weights))
+    return _repeats(given_column(frame, "weights", weights))
 
 
 def select(data: Data, options: SampleOptions, wanted: int = 0, by: Any = None) -> Selection:
@@ -269,18 +270,32 @@ def select(data: Data, options: SampleOptions, wanted: int = 0, by: Any = None) 
         complete &= ~np.isnan(column.values)
     rows: Any = slice(None) if complete.all() else np.flatnonzero(complete)
     missing = int(kept.sum() - complete.sum())
+    repeats = None
     if weights := extras.get("weights"):
         repeats = _repeats(weights)
         missing = int(repeats[kept & ~complete].sum() + np.isnan(weights.values[kept]).sum())
         rows = np.repeat(np.arange(kept.size), repeats * complete)
     if isinstance(design, Series) and not isinstance(order := design.of_rows(rows).order, slice):
         rows = np.arange(kept.size)[rows][order]
+    missing_by_label = _count_by_label(extras.get("by"), kept & ~complete, repeats)
     columns = [column.take(rows) for column in columns]
     if not columns[0].values.size:
         used = ", ".join(column.name for column in (*columns, *extras.values()))
         raise InputError(f"No row has a value in each of these columns: {used}.")
     extras = {key: column.take(rows) for key, column in extras.items()}
-    return Selection(columns, extras, design.of_rows(rows).simplified(), missing, frame.scope)
+    return Selection(
+        columns, extras, design.of_rows(rows).simplified(), missing, frame.scope, missing_by_label
+    )
+
+
+def _count_by_label(by: Column | None, rows: Any, repeats: Ints | None) -> dict[str, int]:
+    if by is None:
+        return {}
+    rows = rows & ~np.isnan(by.values)
+    counts = np.bincount(
+        by.values[rows].astype(np.intp), None if repeats is None else repeats[rows]
+    )
+    return {by.levels[code]: int(counts[code]) for code in np.flatnonzero(counts)}
 
 
 def _counted(columns: Sequence[Column], options: SampleOptions) -> list[Column]:
@@ -327,12 +342,16 @@ def sample_of(data: Data, options: SampleOptions, columns: int = 0) -> Sample:
 
 
 def grouped_sample_of(
-    data: Data, options: SampleOptions, by: Any, columns: int = 0
+    data: Data, options: SampleOptions, by: Any, columns: int = 0, *, as_they_come: bool = False
 ) -> GroupedSample:
+    """The groups are in their own order or, if there are two and that is asked, `as_they_come`."""
     if "population" in options:
         raise InputError("by names a column of the data, so it cannot go with a population.")
     selection = select(data, options, columns, by)
-    return GroupedSample(as_sample(selection, options), selection.extras["by"])
+    labels = selection.extras["by"]
+    if not options.get("groups") and not (as_they_come and labels.distinct[0].size == 2):
+        labels = in_own_order(labels)
+    return GroupedSample(as_sample(selection, options), labels, selection.missing_by_label)
 
 
 def separate_samples(data: Data, options: SampleOptions) -> list[Sample]:

@@ -49,6 +49,11 @@ _CATEGORIES = (
     f"{_ATTRIBUTES}|sex|gender|arm|trt|treat|class|stage|region|rating|cylinders|diet|code"
 )
 _COUNTS = "n|num|number|count|counts|total|children|kids|rooms|bedrooms|visits|goals|errors|deaths"
+_OUTCOMES = (
+    "outcome|response|result|target|y|decision|admit|admitted|accepted|approved|passed|success|"
+    "converted|survived|died|churn|churned"
+)
+_UNITS = "mg|g|kg|lb|mm|cm|km|ft|ml|ms|sec|min|hours|days|usd|eur|gbp|kwh|mph|kph|bpm|mmhg"
 _FREQUENCIES = "freq|frequency|count|counts|n"
 
 
@@ -117,6 +122,12 @@ def names_personal(name: str) -> bool:
     return _ends_with(name, _PERSONAL) and not names_attribute(name)
 
 
+def units_in(name: str) -> str:
+    """The units with which a name ends, as "mass_g" does."""
+    found = re.search(rf"[_ ]\(?({_UNITS})\)?$", name, re.IGNORECASE)
+    return found[1] if found else ""
+
+
 def names_birth(name: str) -> bool:
     return bool(re.search(r"\b(birth|birthday|birthdate|born|dob)\b", words(name)))
 
@@ -135,3 +146,11 @@ def names_count(name: str) -> bool:
 
 def names_frequency(name: str) -> bool:
     return bool(re.fullmatch(_FREQUENCIES, words(name)))
+
+
+def names_treatment(name: str) -> bool:
+    return _is_one_of(name, "treatment|treat|trt|arm|variant|condition|intervention|drug|rx|group")
+
+
+def names_outcome(name: str) -> bool:
+    return _ends_with(name, _OUTCOMES)

@@ -1,6 +1,6 @@
 """A sample: complete rows of one or more columns, and what is known of how they were gathered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -201,6 +201,8 @@ class GroupedSample:
 
     whole: Sample
     by: Column
+    missing: Mapping[str, int] = field(default_factory=dict)
+    """How many rows of each group were left out for lack of a value."""
 
     @cached_property
     def rows(self) -> dict[str, Ints]:
@@ -225,6 +227,7 @@ class GroupedSample:
         return [
             replace(
                 whole.of_rows(rows),
+                missing=self.missing.get(label, 0),
                 names=(label, *whole.names[1:]),
                 seed=child_seed(whole.seed, index),
             )

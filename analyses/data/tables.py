@@ -1,6 +1,6 @@
 """A whole table made ready for a study of all its columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +8,18 @@ import numpy as np
 
 from ..errors import InputError
 from ..options import SEED
+from ..results import Ints
+from .columns import Column
 from .designs import Design, Series
 from .frames import Frame
-from .inputs import Data, RowOptions, design_for, frame_for, frequencies
+from .inputs import Data, RowOptions, design_for, frame_for, frequencies, given_column
 from .kinds import Kind
+from .sample import GroupedSample, Sample
 from .views import View
 
 # The design is judged from this many columns.
 COLUMNS_JUDGED = 20
+MAX_COLUMNS = 1_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class WholeTable:
     kinds: dict[str, Kind]
     rows: int
     seed: int
+    by: Column | None = None
 
     @property
     def cases(self) -> int:
@@ -37,6 +42,33 @@ class WholeTable:
 
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
+
+    def sample(self, columns: Sequence[Column], rows: Ints | None = None) -> Sample:
+        """These columns as a sample: on the given rows, or else on those that have all of them."""
+        if rows is None:
+            rows = np.flatnonzero(~np.isnan(sum(column.values for column in columns)))
+        chosen = slice(None) if rows.size == self.cases else rows
+        return Sample(
+            tuple(column.values[chosen] for column in columns),
+            names=tuple(column.name for column in columns),
+            column_units=tuple(column.units for column in columns),
+            missing=self.cases - rows.size,
+            seed=self.seed,
+            successes=("",) * len(columns),
+            design=self.design
+            if rows.size == self.cases
+            else self.design.of_rows(rows).simplified(),
+            notices=tuple(dict.fromkeys(n for column in columns for n in column.notices)),
+            scope=self.frame.scope,
+        )
+
+    def grouped(self, column: Column, by: Column, labels: Sequence[str] = ()) -> GroupedSample:
+        """A column in the groups of another: all of them, or only those with these labels."""
+        kept = ~np.isnan(column.values + by.values)
+        if labels:
+            kept &= np.isin(by.values, [by.code(label) for label in labels])
+        rows = np.flatnonzero(kept)
+        return GroupedSample(self.sample([column], rows), by.take(rows))
 
 
 def table_design(frame: Frame, options: Mapping[str, Any]) -> Design:
@@ -50,8 +82,13 @@ def table_design(frame: Frame, options: Mapping[str, Any]) -> Design:
     return design_for(frame, columns, options) if columns else Design()
 
 
-def whole_table(data: Data, options: RowOptions) -> WholeTable:
+def whole_table(data: Data, options: RowOptions, by: Any = None) -> WholeTable:
     frame = frame_for(data, options)
+    if len(frame.names) > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {len(frame.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Save some of them as a file of their own."
+        )
     if len(sizes := {frame.glance(name).values.size for name in frame.names}) != 1:
         raise InputError(f"The columns must have one length, but have {sorted(sizes)}.")
     [size], kinds = sizes, dict(frame.kinds)
@@ -69,6 +106,8 @@ def whole_table(data: Data, options: RowOptions) -> WholeTable:
     elif isinstance(design, Series):
         order = design.order
     design = design.of_rows(order).simplified()
-    return WholeTable(
-        View(frame, order, fixed=design), design, kinds, size, options.get("seed", SEED)
-    )
+    groups = None if by is None else given_column(frame, "by", by)
+    if groups and groups.values.size != size:
+        raise InputError(f"by must have {size:,} values, but has {groups.values.size:,}.")
+    arranged, seed = View(frame, order, fixed=design), options.get("seed", SEED)
+    return WholeTable(arranged, design, kinds, size, seed, groups and groups.take(order))

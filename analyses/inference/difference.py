@@ -7,7 +7,7 @@ from math import hypot, sqrt
 
 import numpy as np
 
-from ..data.designs import Design, Subjects, centred, half_width
+from ..data.designs import Design, Series, Subjects, centred, half_width
 from ..data.sample import Sample
 from ..data.serial import Variance
 from ..options import RESAMPLES
@@ -21,6 +21,8 @@ from .replicates import Replicates
 from .resampling import affordable_count, joint_replicates
 
 FEWEST_TURNS = 10
+# In a longer series, the autoregression is fitted to batches, which see a stretch's error.
+LONG_SERIES = 50_000
 
 
 def _joint_influence(first: Replicates, second: Replicates, together: bool) -> Floats:
@@ -158,6 +160,38 @@ class Difference(Estimator):
         return dependent.Linearised(self.estimate, first - second, self.design, weights)
 
     @cached_property
+    def _hidden_error(self) -> Variance | None:
+        """For groups that are stretches of a series, the error that their own rows may not show."""
+        whole = self.whole
+        if (
+            not isinstance(whole.design, Series)
+            or self.paired
+            or not self.rows
+            or whole.n > LONG_SERIES
+        ):
+            return None
+        plus, minus = self._placed([np.full(rows.size, 1 / rows.size) for rows in self.rows])
+        groups = ((plus > 0) + 2 * (minus > 0)).astype(np.intp)
+        return whole.design.contrast_variance(plus - minus, whole.x, groups)
+
+    def _stretched(self, found: Interval, level: float) -> Interval:
+        """The interval, widened in the proportion that a difference of means would need."""
+        if not self._hidden_error or found.low is None or found.high is None:
+            return found
+        if self.is_of_means:
+            shown = self._linearised.variance
+        else:
+            parts = [centred(g.sample.x, None) / g.sample.n for g in self.groups]
+            shown = self.design.variance(np.subtract(*self._placed(parts)))
+        factor = max(
+            half_width(self._hidden_error, level) / (half_width(shown, level) or np.inf), 1
+        )
+        low, high = (
+            self.estimate + factor * (end - self.estimate) for end in (found.low, found.high)
+        )
+        return replace(found, low=low, high=high)
+
+    @cached_property
     def welch_variance(self) -> Variance:
         """The sum of the groups' variances, with Welch and Satterthwaite's degrees of freedom."""
         statistic = self.first.statistic
@@ -218,20 +252,30 @@ class Difference(Estimator):
 
     def special(self, level: float) -> Interval | None:
         direct = self.is_of_means and (self.unrelated or self.rows)
-        return None if direct else self.combined(level)
+        return None if direct else self._stretched(self.combined(level), level)
+
+    def limited(self, interval: Interval) -> Interval:
+        return intervals.within(interval, (-1, 1)) if self.is_of_shares else interval
 
     def assuming_normality(self, level: float) -> Interval:
         return self.welch(level) if self.unrelated else self.usual(level)
 
     def unusable(self) -> Interval | None:
-        return unusable(self.replicates, self.level) if self.unrelated else None
+        return (
+            unusable(self.replicates, self.level)
+            if self.unrelated and not self.first.quick
+            else None
+        )
 
     def usual(self, level: float) -> Interval:
         if not self.unrelated:
-            return self._linearised.interval(level, "t" if self.design.independent else "")
+            found = self._linearised.interval(level, "t" if self.design.independent else "")
+            return self._stretched(found, level)
         # The studentized interval follows a skewed difference. But where both groups have the same
         # long tail, it mistakes chance for skewness, and Welch's is the safer at one end.
         welch = self.welch(level)
+        if self.first.quick:
+            return welch
         found = replace(intervals.interval("studentized", self.replicates, level), method="widened")
         if found.low is None or found.high is None or welch.low is None or welch.high is None:
             return welch

@@ -1,7 +1,10 @@
 """The fields that every bootstrapped quantity has in a result."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ..results import Interval, Named, defined, internal
 from .recommendation import Estimator
@@ -28,6 +31,22 @@ class Estimate:
     recommended: Interval | None
     reason: str | None
     replicates: Replicates = internal()
+
+
+def without_replicates(
+    estimate: float, best: Interval, error: float | None = None
+) -> dict[str, Any]:
+    """The fields of an `Estimate` for which nothing was resampled."""
+    return {
+        "estimate": defined(estimate),
+        "se": defined(error),
+        "resamples": 0,
+        "undefined": 0,
+        "intervals": Named[Interval](),
+        "recommended": best if best.bounded else None,
+        "reason": best.reason,
+        "replicates": Replicates(estimate, estimate, np.empty(0), partial(np.empty, 0)),
+    }
 
 
 def describe(estimator: Estimator, r: Replicates, intervals: dict[str, Interval]) -> dict[str, Any]:

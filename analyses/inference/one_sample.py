@@ -11,6 +11,7 @@ from ..data.sample import Sample
 from ..options import RESAMPLES
 from ..results import Caution, Floats, Interval
 from ..statistics.definition import Statistic, define
+from ..statistics.traits import Scale
 from . import dependent, intervals
 from .cautions import cautions
 from .classical import classical, endpoint, wilson
@@ -38,6 +39,8 @@ class Inference(Estimator):
     quantile_method: str = "linear"
     with_errors: bool = True
     """Whether each replicate gets a standard error, which only the studentized interval needs."""
+    quick: bool = False
+    """Whether to take a smooth statistic's interval from its influence values, as for subjects."""
 
     @cached_property
     def estimate(self) -> float:
@@ -123,6 +126,24 @@ class Inference(Estimator):
             seed=self.sample.seed,
         )
 
+    @property
+    def _is_linearised(self) -> bool:
+        sample, is_preferred = self.sample, self.statistic.traits.preferred == "jackknife"
+        by_choice = sample.strata is None and (self.quick or is_preferred)
+        return (by_choice or not sample.design.independent) and dependent.is_smooth(self.statistic)
+
+    def _from_influence(self, level: float) -> Interval:
+        traits, linearised = self.statistic.traits, self.linearised
+        method = ""
+        if self.sample.design.independent:
+            method = "studentized" if linearised.resamples else "jackknife"
+        found = linearised.interval(level, method)
+        if traits.measures != "spread" or found.high is None:
+            return found
+        # A spread that is too low by chance also seems too sure, so its logarithm sets a floor.
+        high = replace(linearised, scale=Scale.LOG, resamples=0).interval(level).high
+        return replace(found, high=high, high_error=0.0) if high and high > found.high else found
+
     def obstacle(self) -> str | None:
         sample, statistic = self.sample, self.statistic
         population, traits = sample.population, statistic.traits
@@ -175,16 +196,16 @@ class Inference(Estimator):
         return self.linearised.interval(level)
 
     def unusable(self) -> Interval | None:
-        if self.sample.design.independent or not dependent.is_smooth(self.statistic):
+        if not self._is_linearised:
             return unusable(self._assuming_least.replicates, self.level)
         count = self.linearised.resamples
         return too_few_resamples(count) if count and not enough(count, self.level) else None
 
     def usual(self, level: float) -> Interval:
         sample, traits = self.sample, self.statistic.traits
+        if self._is_linearised:
+            return self._from_influence(level)
         if not sample.design.independent:
-            if dependent.is_smooth(self.statistic):
-                return self.linearised.interval(level)
             return self._stretched_for_design(level)
         replicates = self._assuming_least.replicates
         # A standard error that ignores the strata still suits a spread, but not a centre.

@@ -17,7 +17,9 @@ from .theory import Moments
 Needs: TypeAlias = Literal["moments", "ranks", "values"]
 Measures: TypeAlias = Literal["centre", "spread", "shape", "extreme", "association", "other"]
 Classical: TypeAlias = Literal["t", "wilson", "order", "chi-square", "fisher", "woolf", "none"]
-Preferred: TypeAlias = Literal["studentized", "expanded", "bca", "classical", "endpoint", "none"]
+Preferred: TypeAlias = Literal[
+    "studentized", "jackknife", "expanded", "bca", "classical", "endpoint", "none"
+]
 
 
 class Scale(Enum):

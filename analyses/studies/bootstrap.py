@@ -1,13 +1,15 @@
 """The bootstrap: a statistic's bias, standard error and confidence intervals."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal, TypeAlias, Unpack
 
 import numpy as np
 from msgspec import Meta
 
 from ..data.designs import Design, Series
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.grouping import Groupable, by_group
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
 from ..data.sample import Sample
 from ..inference.dependent import method_of
 from ..inference.estimate import Estimate, describe
@@ -17,8 +19,8 @@ from ..inference.recommendation import enough
 from ..inference.replicates import Simulated
 from ..inference.resampling import replicate
 from ..inference.schemes import BlockLength, Family, Noise, Scheme, SchemeName
-from ..options import Formula, Level, QuantileMethod, Resamples, Statistics, listed
-from ..results import Caution, Named, Result, defined, internal
+from ..options import By, Formula, Level, QuantileMethod, Resamples, Statistics, listed
+from ..results import Caution, Named, defined, internal
 from ..simulation.draws import check_draws
 from ..statistics.definition import Jackknifed, Statistic, chosen, columns_needed, define
 from ..statistics.traits import Scale
@@ -46,7 +48,7 @@ class Ideal:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bootstrap(Estimate, Result):
+class Bootstrap(Estimate, Groupable):
     """With several statistics, these fields are the first one's, and `statistics` has them all.
 
     `success` is the category that was counted, and `design` says what the rows were taken to be.
@@ -141,10 +143,33 @@ def bootstrap(
     block_length: BlockLength = None,
     noise: Noise = None,
     quantile_method: QuantileMethod = "linear",
+    by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Bootstrap:
-    """A statistic's bias, standard error and intervals, with one interval recommended."""
+    """A statistic's bias, standard error and intervals, with one interval recommended.
+
+    Use it for any statistic that has no trusty formula for its error, your own functions included.
+
+    >>> result = samplebook.bootstrap([1, 2, 4, 8, 20], scheme="exact")
+    >>> round(result.se, 4), round(result.intervals.bca.high, 1)
+    (3.0984, 16.4)
+    """
     asked = chosen(statistic, statistics, "mean")
+    if by is not None:
+        study = partial(
+            bootstrap,
+            statistic=statistic,
+            statistics=statistics,
+            level=level,
+            resamples=resamples,
+            intervals=intervals,
+            scheme=scheme,
+            family=family,
+            block_length=block_length,
+            noise=noise,
+            quantile_method=quantile_method,
+        )
+        return by_group(study, grouped_sample_of(data, options, by, columns_needed(asked)))
     sample = sample_of(data, options, columns_needed(asked))
     plan = Scheme(scheme or Scheme.suiting(sample).name, family, block_length, noise)
     if scheme == "block" and sample.design.independent and sample.strata is None:

@@ -1,4 +1,4 @@
-"""The difference in a statistic between two groups, or between paired columns."""
+"""The difference in a statistic between groups, or between paired columns."""
 
 from dataclasses import dataclass, replace
 from math import sqrt
@@ -8,18 +8,22 @@ import numpy as np
 from msgspec import Meta
 
 from ..data.designs import Design, Subjects
+from ..data.grouping import require_few
 from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of, separate_samples
 from ..data.sample import GroupedSample, Sample
 from ..errors import InputError
 from ..inference import intervals
+from ..inference.cautions import merged
 from ..inference.dependent import method_of
 from ..inference.difference import Difference
-from ..inference.estimate import Estimate, describe
+from ..inference.estimate import Estimate, describe, without_replicates
+from ..inference.groups import ClassicalTest, Groups, Pair
 from ..inference.one_sample import Inference
 from ..inference.permutation import PermutationTest, Permuted
-from ..inference.recommendation import NO_INTERVAL, Estimator
+from ..inference.recommendation import NO_INTERVAL, Estimator, none
 from ..inference.resampling import default_count
 from ..inference.schemes import Scheme
+from ..inference.stratified import StratifiedDifference
 from ..options import By, Level, OneStatistic, QuantileMethod, Resamples
 from ..results import Caution, Interval, Ints, Result, defined, internal
 from ..simulation.batches import Source
@@ -34,22 +38,15 @@ class Group:
     name: str
     n: int
     estimate: float | None
+    low: float | None
+    high: float | None
     sample: Sample = internal()
-
-
-@dataclass(frozen=True)
-class ClassicalTest:
-    """Welch's t test of two means, or the paired t test."""
-
-    method: str
-    statistic: float
-    freedom: float
-    p_value: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Compare(Estimate, Result):
-    """The first group minus the second. `ideal_se` is null where it has no closed form.
+    """The first group minus the second; with more groups, those keys are null and `pairs` has all
+    the differences. `ideal_se` is null where it has no closed form.
 
     `test` is `studentized` or `plain` for a permutation test, and `interval` for the test that the
     recommended interval implies. Where no test holds its level, it and `p_value` are null.
@@ -63,7 +60,8 @@ class Compare(Estimate, Result):
     classical: ClassicalTest | None
     statistic: str
     ideal_se: float | None
-    groups: tuple[Group, Group]
+    groups: tuple[Group, ...]
+    pairs: tuple[Pair, ...]
     paired: bool
     alternative: str
     level: float
@@ -137,8 +135,8 @@ def _by_column(data: Data, options: SampleOptions, paired: bool | None) -> _Side
 def _require_two(count: int) -> None:
     if count != 2:
         raise InputError(
-            f"compare needs two groups, but has {count:,}. Give by: COLUMN (with groups: [A, B] "
-            "if it names more), or two paired columns as column: [A, B]."
+            f"compare needs two groups, but has {count:,}. Give by: COLUMN, for two or more, "
+            "or two paired columns as column: [A, B]."
         )
 
 
@@ -206,9 +204,9 @@ def compare(
     quantile_method: QuantileMethod = "linear",
     **options: Unpack[SampleOptions],
 ) -> Compare:
-    """The difference in a statistic between two groups, its interval and a test.
+    """The differences in a statistic between groups, their intervals and a test.
 
-    Use it for a treatment and a control, or for the same subjects measured twice. Give one column
+    Use it for treatments and a control, or for the same subjects measured twice. Give one column
     and `by`, or two columns.
 
     >>> result = samplebook.compare([94, 197, 16, 38, 52, 104, 146, 10], by=list("aaaabbbb"))
@@ -218,12 +216,21 @@ def compare(
     if by is None:
         sides = _by_column(data, options, paired)
     else:
-        sides = _by_label(grouped_sample_of(data, options, by, columns_needed([statistic])), paired)
+        grouped = grouped_sample_of(
+            data, options, by, columns_needed([statistic]), as_they_come=True
+        )
+        if len(grouped.rows) > 2 or grouped.whole.strata is not None:
+            if paired is False and not grouped.whole.design.given:
+                grouped = replace(grouped, whole=grouped.whole.with_design(Design(given=True)))
+            definition = define(statistic, grouped.whole, quantile_method)
+            groups = Groups(grouped, definition, level, resamples, quantile_method)
+            _check_many(groups, paired, alternative, studentize)
+            return _of_many(groups, alternative)
+        sides = _by_label(grouped, paired)
     whole, (first, second) = sides.whole, sides.samples
     if whole.strata is not None:
         raise InputError(
-            "compare cannot allow for strata. Compare within each one, or use bootstrap with "
-            "odds_ratio and strata, or regression with the strata as predictors."
+            "strata go with by. Put the values in one column, and their group in another."
         )
     pooled = tuple(map(np.concatenate, zip(first.columns, second.columns, strict=True)))
     definition = define(statistic, replace(first, columns=pooled), quantile_method)
@@ -278,6 +285,7 @@ def compare(
         statistic=definition.name,
         ideal_se=sqrt(sum(ideal[1] for ideal in ideals if ideal)) if all(ideals) else None,
         groups=(_group(a), _group(b)),
+        pairs=(Pair.of(first.names[0], second.names[0], estimator),),
         paired=sides.paired,
         alternative=alternative,
         level=level,
@@ -294,5 +302,62 @@ def compare(
 
 
 def _group(inference: Inference) -> Group:
-    sample = inference.sample
-    return Group(sample.names[0], sample.n, defined(inference.estimate), sample)
+    sample, found = inference.sample, inference.recommended
+    estimate = defined(inference.estimate)
+    return Group(sample.names[0], sample.n, estimate, found.low, found.high, sample)
+
+
+def _check_many(groups: Groups, paired: bool | None, alternative: str, studentize: bool) -> None:
+    whole, count = groups.grouped.whole, len(groups.names)
+    _require_two(min(count, 2))
+    require_few(groups.grouped.by.name, count)
+    define(
+        groups.statistic.function or groups.statistic.name,
+        min(groups.grouped.groups, key=lambda s: s.n),
+    )
+    if whole.strata is not None and not groups.statistic.traits.is_average:
+        raise InputError(
+            "Within strata, compare takes a mean or a proportion. Leave out statistic."
+        )
+    if not studentize or (count > 2 and alternative != "two-sided"):
+        raise InputError(
+            "alternative and studentize are for two groups. Choose them with groups: [A, B]."
+        )
+    if paired and not isinstance(whole.design, Subjects):
+        raise InputError("paired: true needs a column of subjects. Name it with cluster: COLUMN.")
+
+
+def _of_many(groups: Groups, alternative: str) -> Compare:
+    """Three or more groups, or any number within strata."""
+    whole, (first, *others) = groups.grouped.whole, groups.differences.values()
+    fields = without_replicates(np.nan, none("there are more than two groups; see pairs"))
+    if not others and isinstance(first, StratifiedDifference):
+        fields = without_replicates(
+            first.estimate, first.recommended, sqrt(first.linearised.variance.value)
+        )
+    p_value = groups.p_value(alternative)
+    return Compare(
+        **fields,
+        p_value=p_value,
+        p_value_error=0.0,
+        test=None if p_value is None else "interval",
+        permutations=0,
+        exact=False,
+        classical=groups.welch(),
+        statistic=groups.statistic.name,
+        ideal_se=None,
+        groups=tuple(map(_group, groups.each)),
+        pairs=groups.pairs,
+        paired=False,
+        alternative=alternative,
+        level=groups.level,
+        missing=whole.missing,
+        seed=whole.seed,
+        success=whole.successes[0] or None,
+        design=whole.design,
+        cautions=merged(estimator.cautions for estimator in groups.differences.values()),
+        by=groups.grouped.by.name,
+        permuted=None,
+        definition=groups.statistic,
+        sample=whole,
+    )

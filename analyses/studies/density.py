@@ -1,18 +1,20 @@
 """Kernel density estimates, and the rules that choose their bandwidth."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, inf, sqrt
 from typing import Annotated, Literal, TypeAlias, Unpack
 
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.grouping import Groupable, by_group
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference.dependent import effective_size
-from ..options import Points, Positive, listed
-from ..results import Floats, Named, Result, defined, internal
+from ..options import By, Points, Positive, listed
+from ..results import Floats, Named, defined, internal
 from ..smoothing.defaults import PointMass, Smoothing
 from ..smoothing.kernels import KERNELS, Kernel, KernelName, estimate, pooled
 
@@ -38,7 +40,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Density(Result):
+class Density(Groupable):
     """`bandwidth`, `x` and `density` are those of the first of the `curves`.
 
     Beside a point mass, the density's area is the share of the other values.
@@ -151,9 +153,20 @@ def density(
         Meta(description="[low, high], with null for an open side; none; or auto, which finds 0."),
     ] = "auto",
     at: Points = None,
+    by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Density:
-    """A kernel density estimate, with the bandwidth that each rule would choose."""
+    """A kernel density estimate, with the bandwidth that each rule would choose.
+
+    Use it to see the shape of continuous data, without the jumps of a histogram.
+
+    >>> result = samplebook.density([1, 2, 4, 8, 20], bandwidth=2, bounds="none", at=[3])
+    >>> round(float(result.density[0]), 4)
+    0.0964
+    """
+    if by is not None:
+        study = partial(density, kernel=kernel, bandwidth=bandwidth, bounds=bounds, at=at)
+        return by_group(study, grouped_sample_of(data, options, by, 1))
     sample = sample_of(data, options, columns=1)
     sample.require(1, "A density")
     smoothing = Smoothing.of(sample)

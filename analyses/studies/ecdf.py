@@ -90,7 +90,7 @@ def ecdf(
         samples = separate_samples(data, options)
         whole = samples[0]
     else:
-        grouped = grouped_sample_of(data, options, by, columns=1)
+        grouped = grouped_sample_of(data, options, by, columns=1, as_they_come=True)
         whole, samples = grouped.whole, grouped.groups
     for sample in samples:
         sample.require(1, "An ECDF")

@@ -1,6 +1,7 @@
 """The bootstrap's mean squared error, and how well M resamples pin it down."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import sqrt
 from typing import Annotated, Unpack
 
@@ -8,15 +9,16 @@ import numpy as np
 from msgspec import Meta
 
 from ..data.designs import Design
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.grouping import Groupable, by_group
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
 from ..data.sample import Sample
 from ..inference.cautions import cautions, merged
 from ..inference.one_sample import Inference
 from ..inference.replicates import Simulated
 from ..inference.resampling import default_count, replicate
 from ..inference.schemes import Scheme
-from ..options import Formula, QuantileMethod, Repeats, Statistics, listed
-from ..results import Caution, Floats, Result, defined, internal
+from ..options import By, Formula, QuantileMethod, Repeats, Statistics, listed
+from ..results import Caution, Floats, defined, internal
 from ..statistics.definition import Statistic, chosen, columns_needed, define
 
 
@@ -48,7 +50,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Mse(Result):
+class Mse(Groupable):
     rows: tuple[Row, ...]
     n: int
     seed: int
@@ -94,10 +96,28 @@ def mse(
         bool, Meta(description="true lists the replicates, up to the first 1,000.")
     ] = False,
     quantile_method: QuantileMethod = "linear",
+    by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Mse:
-    """The bootstrap MSE of each statistic for several numbers of resamples, beside its ideal."""
+    """The bootstrap MSE of each statistic for several numbers of resamples, beside its ideal.
+
+    Use it to see how far a statistic is likely to be from the truth, and that more resamples make
+    that figure steadier but no smaller.
+
+    >>> round(samplebook.mse([1, 2, 4, 8, 20], statistic="mean").rows[0].ideal, 6)
+    9.6
+    """
     formulas = chosen(statistic, statistics, "mean", "variance")
+    if by is not None:
+        study = partial(
+            mse,
+            statistic=statistic,
+            statistics=statistics,
+            resamples=resamples,
+            replicates=replicates,
+            quantile_method=quantile_method,
+        )
+        return by_group(study, grouped_sample_of(data, options, by, columns_needed(formulas)))
     sample = sample_of(data, options, columns_needed(formulas))
     scheme = Scheme.suiting(sample)
     wanted = [define(formula, sample, quantile_method) for formula in formulas]

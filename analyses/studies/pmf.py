@@ -1,21 +1,23 @@
 """The probability mass in each bin, or at each value of discrete data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal, Unpack
 
 import numpy as np
 from msgspec import Meta
 
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.grouping import Groupable, by_group
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
 from ..data.sample import Sample
 from ..errors import InputError
-from ..options import MAX_BINS, Bins, Finite, Span, Width
-from ..results import Floats, Ints, Result, internal
+from ..options import MAX_BINS, Bins, By, Finite, Span, Width
+from ..results import Floats, Ints, internal
 from ..smoothing.bins import edges_of, up_to_edges
 
 
 @dataclass(frozen=True)
-class Pmf(Result):
+class Pmf(Groupable):
     """Discrete data have `values` in place of `edges`. Values `outside` the bins count in n."""
 
     edges: Floats | None
@@ -32,6 +34,26 @@ class Pmf(Result):
     sample: Sample = internal()
 
 
+def _like(whole: Pmf, sample: Sample) -> Pmf:
+    """A part of the data, in the whole's bins or at the whole's values."""
+    if whole.edges is not None:
+        return pmf(
+            sample, bins=whole.edges.tolist(), closed="left" if whole.closed == "left" else "right"
+        )
+    assert whole.values is not None
+    running = np.searchsorted(sample.sorted, whole.values, "right")
+    counts, n = np.diff(running, prepend=0), sample.n
+    return replace(
+        whole,
+        counts=counts,
+        pmf=counts / n,
+        cdf=running / n,
+        n=n,
+        missing=sample.missing,
+        sample=sample,
+    )
+
+
 def pmf(
     data: Data = None,
     *,
@@ -44,9 +66,22 @@ def pmf(
     closed: Annotated[
         Literal["left", "right"], Meta(description="The edge that a bin includes: left or right.")
     ] = "left",
+    by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Pmf:
-    """Counts, PMF, density and CDF in bins with round edges, or by value for discrete data."""
+    """Counts, PMF, density and CDF in bins with round edges, or by value for discrete data.
+
+    Use it for a histogram and its table. With `by`, all the groups share the same bins.
+
+    >>> samplebook.pmf([1, 2, 4, 8, 20], width=5).counts.tolist()
+    [3, 1, 0, 0, 1]
+    """
+    if by is not None:
+        grouped = grouped_sample_of(data, options, by, 1)
+        whole = pmf(
+            grouped.whole, width=width, origin=origin, bins=bins, range=range, closed=closed
+        )
+        return by_group(partial(_like, whole), grouped, whole)
     sample = sample_of(data, options, columns=1)
     sample.require(1, "A PMF")
     n, edges, values, density = sample.n, None, None, None

@@ -7,10 +7,20 @@ from typing import Annotated, Any, Literal, Unpack
 import numpy as np
 from msgspec import Meta
 
+from ..data.categories import in_own_order, label_of
 from ..data.columns import UNNAMED, Column
 from ..data.designs import Design
 from ..data.frames import Arrays, frame_of
-from ..data.inputs import Data, SampleOptions, frame_for, is_name, sample_of, without_view
+from ..data.inputs import (
+    Data,
+    SampleOptions,
+    Selection,
+    as_sample,
+    frame_for,
+    is_name,
+    select,
+    without_view,
+)
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference import intervals
@@ -37,7 +47,10 @@ class Coefficient(Estimate):
 
 @dataclass(frozen=True)
 class Regression(Result):
+    """A category's coefficients are named like `species[Gentoo]`, and are from its baseline."""
+
     coefficients: Named[Coefficient]
+    baselines: Named[str]
     r_squared: Estimate
     residual_sd: float
     n: int
@@ -66,6 +79,33 @@ def _columns(data: Data, given: Any, option: str) -> list[Column]:
     return [replace(c, name=option) if c.name == UNNAMED else c for c in columns]
 
 
+def _with_indicators(selection: Selection, options: SampleOptions) -> tuple[Sample, Named[str]]:
+    """The sample, with a 0/1 column for each label of a category but its first, the baseline."""
+    response, *predictors = selection.columns
+    given = options.get("success")
+    success = None if given is None else label_of(given)
+    counted = next((c for c in selection.columns if success and c.has(success)), None)
+    columns, baselines = [response], Named[str]()
+    for column in predictors:
+        if not column.levels or column is counted:
+            columns.append(column)
+            continue
+        if column.distinct[0].size > MAX_PREDICTORS:
+            raise InputError(
+                f"{column.name} has {column.distinct[0].size:,} labels, and the limit is "
+                f"{MAX_PREDICTORS}. Choose some rows with where."
+            )
+        column = column if options.get("groups") else in_own_order(column)
+        baselines[column.name], *others = column.levels
+        if not others:
+            raise InputError(f"{column.name} has only one label. Leave it out of x.")
+        for code, label in enumerate(others, 1):
+            columns.append(Column((column.values == code) * 1.0, f"{column.name}[{label}]"))
+    sample = as_sample(replace(selection, columns=columns), options)
+    sample.require(0, "A regression")
+    return sample, baselines
+
+
 def _described(term: Term) -> dict[str, Any]:
     model, level = term.model, term.level
     replicates, classical = term.replicates(model.by_scheme), term.classical(level)
@@ -83,7 +123,11 @@ def regression(
     *,
     y: Annotated[Any, Meta(description="The column to predict.", extra=NUMBERS)],
     x: Annotated[
-        Any, Meta(description="The predictor's column, or a list of them.", extra=NUMBERS)
+        Any,
+        Meta(
+            description="The predictor's column, or a list of them: numbers or categories.",
+            extra=NUMBERS,
+        ),
     ],
     degree: Annotated[
         int, Meta(ge=1, le=10, description="Adds each predictor's powers up to this, from 1 to 10.")
@@ -114,9 +158,19 @@ def regression(
         raise InputError(
             "A regression cannot follow strata, or draw from a population. Make strata predictors."
         )
-    sample = sample_of(data or Arrays({}), options | {"column": [*response, *predictors]})
-    sample.require(0, "A regression")
-    powers = [(j, k) for j in range(1, len(sample.columns)) for k in range(1, degree + 1)]
+    selection = select(data or Arrays({}), options | {"column": [*response, *predictors]})
+    sample, baselines = _with_indicators(selection, options)
+    powers = [
+        (j, k)
+        for j, column in enumerate(sample.columns[1:], 1)
+        for k in range(
+            1, 2 if sample.names[j].endswith("]") and np.unique(column).size == 2 else degree + 1
+        )
+    ]
+    if len(powers) > MAX_PREDICTORS:
+        raise InputError(
+            f"That makes {len(powers):,} predictors, and the limit is {MAX_PREDICTORS}."
+        )
     names = ["intercept", *(sample.names[j] + (f"^{k}" if k > 1 else "") for j, k in powers)]
     if len(set(names)) < len(names):
         raise InputError("Each predictor needs a name of its own, other than intercept.")
@@ -134,6 +188,7 @@ def regression(
         )
     return Regression(
         coefficients=coefficients,
+        baselines=baselines,
         r_squared=Estimate(**_described(RSquared(model, len(names), level))),
         residual_sd=sqrt(model.variance),
         n=sample.n,

@@ -1,21 +1,23 @@
 """Sample statistics, and the classical intervals for the mean."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import isfinite, sqrt
 from typing import Annotated, Unpack
 
 from msgspec import Meta
 
 from ..data.designs import Design
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.grouping import Groupable, by_group
+from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
 from ..data.sample import Sample
 from ..inference.cautions import cautions
 from ..inference.classical import around, wilson
 from ..inference.intervals import t_value, z_value
 from ..inference.one_sample import Inference
 from ..inference.recommendation import NO_INTERVAL
-from ..options import QuantileMethod, Share, listed
-from ..results import Caution, Interval, Named, Result, defined, internal
+from ..options import By, QuantileMethod, Share, listed
+from ..results import Caution, Interval, Named, defined, internal
 from ..smoothing.defaults import Smoothing
 from ..statistics.definition import define
 
@@ -30,7 +32,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Summary(Result):
+class Summary(Groupable):
     """`modes` lists the commonest values, and `mode` is the first; or, if `mode_is_peak`, it is the
     peak of the density. `se` and the intervals allow for the `design`. If all the values are equal,
     `other_values` bounds the share of the population that differs from them.
@@ -77,9 +79,20 @@ def summary(
         Meta(description="The confidence level, between 0 and 1, such as 0.95; or a list of them."),
     ] = 0.95,
     quantile_method: QuantileMethod = "linear",
+    by: By = None,
     **options: Unpack[SampleOptions],
 ) -> Summary:
-    """The centre, spread and shape of a sample, with z and t intervals for its mean."""
+    """The centre, spread and shape of a sample, with z and t intervals for its mean.
+
+    Use it for the usual table of statistics. With `by`, it is the table that a paper opens with.
+
+    >>> result = samplebook.summary([1, 2, 4, 8, 20])
+    >>> result.mean, result.median, round(result.variance, 6)
+    (7.0, 4.0, 60.0)
+    """
+    if by is not None:
+        study = partial(summary, level=level, quantile_method=quantile_method)
+        return by_group(study, grouped_sample_of(data, options, by, 1))
     sample = sample_of(data, options, columns=1)
     sample.require(1, "A summary")
     n = sample.n

@@ -10,6 +10,8 @@ _TITLES = {
     "welch": "Welch",
     "newcombe": "Newcombe",
     "fisher": "Fisher",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
     "hc3": "HC3",
     "widened": "widened studentized",
     "model": "model-based",

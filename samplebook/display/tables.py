@@ -35,6 +35,13 @@ class TableColumn:
     extra: dict[str, Sequence[Value]] = field(default_factory=dict)
     numeric: bool = True
 
+    def with_blank(self) -> "TableColumn":
+        """The column with an empty cell at its foot, for a row of totals."""
+        extra: dict[str, Sequence[str | float | None]] = {
+            name: [*values, None] for name, values in self.extra.items()
+        }
+        return replace(self, cells=[*self.cells, ""], values=[*self.values, ""], extra=extra)
+
 
 def _padding(text: str) -> str:
     """Spaces as wide as the text."""

@@ -31,6 +31,12 @@ class Parts:
     tables: dict[str, Table] = field(default_factory=dict)
     figures: dict[str, Callable[["Canvas"], None]] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    """Small SVGs for the cells of tables, which link to them as `picture:NAME`."""
+    phrases: str | None = None
+    """A template of macros, which the study's template reaches as `own`."""
+    template: str | None = None
+    """The template, if it is not the one that is named after the study."""
 
 
 @cache
@@ -62,8 +68,15 @@ def environment() -> jinja2.Environment:
         "named": title_of,
         "capital": capital,
         "listing": listing,
+        "markdown": Markdown,
     }
+    found.tests["a_word"] = _is_a_word
     return found
+
+
+def _is_a_word(label: str) -> bool:
+    """Whether a label can stand without its column's name, as Gentoo can and "yes" cannot."""
+    return label[:1].isalpha() and len(label) > 3 and label.lower() not in ("true", "false", "none")
 
 
 def listing(items: Iterable[object]) -> Markdown:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from samplebook.analyses.options import listed
 from samplebook.analyses.studies.findings import Findings, findings
+from samplebook.analyses.studies.overview import Overview
 from samplebook.analyses.studies.summary import Summary
 from samplebook.display.markup import plain
 from samplebook.display.numbers import number, span
@@ -20,7 +21,13 @@ def title(run: Run) -> str | None:
         return None
     table = run.reading.table
     whole = table.note.title or PurePath(table.file).stem
-    adds_nothing = sample.name.lower() in ("value", sample.units.lower(), *whole.lower().split())
+    if isinstance(run.result, Overview):
+        return f"{whole}: overview"
+    adds_nothing = not sample.name or sample.name.lower() in (
+        "value",
+        sample.units.lower(),
+        *whole.lower().split(),
+    )
     return whole if adds_nothing else f"{whole}: {sample.name}"
 
 
@@ -33,6 +40,8 @@ def note(run: Run, section: Section, runs: Iterable[Run]) -> Note:
         if isinstance(result, Findings):
             opening = section.markdown.partition("\n")[2].partition("\n:::")[0]
             offered.finding = plain(opening.partition("\n\n")[0])
+    if getattr(result, "groups", ()):  # A row on the front page would pool the groups.
+        return offered
     has_figures = "prose" in shown or ("table" in shown and isinstance(result, Summary))
     if has_figures and run.reading and isinstance(result, Findings | Summary):
         known = (each.result for each in runs if isinstance(each.result, Findings))

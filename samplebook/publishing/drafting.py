@@ -1,44 +1,101 @@
-"""Turns each column of a data file into a document and a clean CSV, ready to be named."""
+"""Turns a data file into documents and the clean CSVs behind them, ready to be named."""
 
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from samplebook import reading
+from samplebook.analyses.data.categories import in_own_order
+from samplebook.analyses.data.frames import Frame
+from samplebook.analyses.data.inputs import VIEW_OPTIONS
+from samplebook.analyses.data.kinds import PRIVATE, Kind
+from samplebook.analyses.data.tables import MAX_COLUMNS
+from samplebook.analyses.data.views import View, viewed
 from samplebook.analyses.errors import InputError
 from samplebook.display.markup import escape
 from samplebook.publishing import frontmatter, naming, scaffold
 from samplebook.publishing.columns import columns_of_numbers, open_file
-from samplebook.publishing.exporting import export
+from samplebook.publishing.exporting import export, export_table
 from samplebook.publishing.ledger import Subject
 from samplebook.studies.files import FileFrame
-from samplebook.studies.options import COLUMNS
+from samplebook.studies.options import COLUMNS, check
+from samplebook.studies.register import Study
 
 MOST_COLUMNS = 12
 """Reports from one file, when no column is named."""
+MOST_GROUPS = 100
 _MOST_LISTED = 20
+_SHOWN: tuple[Kind, ...] = ("measurement", "category")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which reports to write, as the options of `samplebook report` say."""
+
+    columns: Sequence[str] = ()
+    overview: bool = False
+    each: str | None = None
+    against: str | None = None
 
 
 @dataclass(frozen=True)
 class Draft:
+    """`overrides` are the parameters that the user typed, and `earlier` is a second file's CSV."""
+
     request: naming.Request
+    starter: str
     fields: Mapping[str, object]
     params: Mapping[str, object]
+    overrides: tuple[str, ...]
+    earlier: Path | None = None
+
+    def data_files(self, name: str) -> dict[str, Path]:
+        """Where each CSV and its note goes, from the document's folder."""
+        exports = {name: self.request.data} | (
+            {f"{name}.earlier": self.earlier} if self.earlier else {}
+        )
+        return {
+            f"data/{stem}{end}": path.with_suffix(end)
+            for stem, path in exports.items()
+            for end in (".csv", ".yml")
+        }
 
     def write(self, folder: Path, name: str) -> None:
-        """Writes NAME.qmd in the folder, with its CSV and the CSV's note in data/."""
-        for ending in (".csv", ".yml"):
-            original, copy = self.request.data.with_suffix(ending), folder / f"data/{name}{ending}"
+        """Writes NAME.qmd in the folder, with its data in data/."""
+        for place, original in self.data_files(name).items():
             try:
-                copy.hardlink_to(original)
+                (folder / place).hardlink_to(original)
             except OSError:
-                shutil.copyfile(original, copy)
-        params = {**self.params, "data": f"data/{name}.csv", "column": self.request.subject.column}
-        starter = scaffold.starters()["standard"].read_text(encoding="utf-8")
+                shutil.copyfile(original, folder / place)
+        params = {**self.params, "data": f"data/{name}.csv"}
+        params |= {"against": f"data/{name}.earlier.csv"} if self.earlier else {}
+        starter = scaffold.starters()[self.starter].read_text(encoding="utf-8")
         source = frontmatter.edit(starter, {**self.fields, "params": params})
         (folder / f"{name}.qmd").write_text(source, encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A file, or one group of its rows. `differences` tell it from the others of the same run."""
+
+    source: str
+    label: str
+    file: FileFrame
+    view: Frame
+    params: Mapping[str, Any]
+    differences: tuple[str, ...]
+    group: str = ""
+
+    @property
+    def others(self) -> list[str]:
+        """The columns that the parameters name."""
+        return list(chain(*_named_columns(self.params).values()))
 
 
 @dataclass
@@ -47,86 +104,206 @@ class Drafter:
 
     temporary: Path
     folder: Path
-    asked: Sequence[str]
+    wanted: Wanted
     params: Mapping[str, object]
     fields: Mapping[str, object]
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _drafts: list[Draft] = field(default_factory=list)
 
-    @property
-    def overrides(self) -> tuple[str, ...]:
-        """The parameters that are for the studies, and not for the reader."""
-        return tuple(key for key in self.params if key not in reading.OPTIONS)
-
     def draft(self, sources: Sequence[str]) -> list[Draft]:
         """A bad file or column is noted among the errors, and the others are drafted."""
         labels = _labels(sources)
         for source, label in labels.items():
-            try:
-                self._draft_file(source, label, among_others=len(labels) > 1)
-            except InputError as error:
-                self._note_error(label, error)
+            with self._noting_errors(label):
+                whole = self._open(source, label, among_others=len(labels) > 1)
+                if self.wanted.against:
+                    self._draft_change(whole, self.wanted.against)
+                for part in self._groups(whole, self.wanted.each) if self.wanted.each else [whole]:
+                    self._draft_part(part)
         return self._drafts
 
-    def _draft_file(self, source: str, label: str, *, among_others: bool) -> None:
-        params = {key: self.params[key] for key in self.overrides}
-        named = _named_columns(params)
-        file = open_file(
-            source, self.params, [*self.asked, *chain(*named.values())] if self.asked else ()
-        )
-        table, columns = file.table, list(dict.fromkeys(self.asked)) or columns_of_numbers(file)
-        # A position would point elsewhere in the clean CSV, so the document gets names.
-        others: list[str] = []
-        for key, given in named.items():
-            names = [table.name(column) for column in given]
+    def _open(self, source: str, label: str, *, among_others: bool) -> _Part:
+        # The exports have only the chosen rows, and the derived columns, so no document says how.
+        params = {
+            k: v for k, v in self.params.items() if k not in (*reading.OPTIONS, *VIEW_OPTIONS)
+        }
+        named, asked = _named_columns(params), self.wanted.columns
+        file = open_file(source, self.params, [*asked, *chain(*named.values())] if asked else ())
+        chosen = {key: value for key, value in self.params.items() if key in VIEW_OPTIONS}
+        view = viewed(file, check(Study("overview").analysis, chosen))
+        for key, given in named.items():  # A position would point elsewhere in the clean CSV.
+            names = [view.name(column) for column in given]
             params[key] = names if isinstance(params[key], list) else names[0]
-            others += names
-        if not self.asked:
-            columns = [column for column in columns if column not in others] or columns
-            unused = [n for n in table.numeric_columns() if n not in (*columns, *others)]
-            self._note_left_out(label, "as times or identifiers", unused)
-            self._note_left_out(label, f"after the first {MOST_COLUMNS}", columns[MOST_COLUMNS:])
-            columns = columns[:MOST_COLUMNS]
+        return _Part(source, label, file, view, params, (label,) if among_others else ())
 
-        for wanted in columns:
-            try:
-                request = self._export(file, source, table.numbers(wanted).name, params)
-            except InputError as error:
-                self._note_error(label, error)
-                continue
-            column, fields = request.subject.column, dict(self.fields)
-            differences = [label] if among_others else []
-            if len(columns) > 1:
-                differences.append(column)
-            if differences and "title" in fields:
-                fields["title"] = f"{fields['title']}: {escape(', '.join(differences))}"
-            elif label not in (Path(source).name, "standard input"):
-                fields["title"] = str(escape(f"{label}: {column}"))
-            self._drafts.append(Draft(request, fields, params))
+    def _groups(self, whole: _Part, column: str) -> Iterator[_Part]:
+        labels = in_own_order(whole.view.labels(column))
+        if len(labels.levels) > MOST_GROUPS:
+            raise InputError(
+                f"{labels.name} has {len(labels.levels):,} groups, and --each takes at most "
+                f"{MOST_GROUPS}. Choose another column, or some rows with -P where:CONDITION."
+            )
+        if unlabelled := labels.values.size - labels.present.size:
+            self.warnings.append(
+                f"{whole.label}: {unlabelled:,} rows with no {labels.name} are in no report."
+            )
+        for code, label in enumerate(labels.levels):
+            view = View(whole.view, rows := np.flatnonzero(labels.values == code))
+            view.scope = (
+                *view.scope,
+                f"Only the {rows.size:,} rows whose {labels.name} is “{label}” are used.",
+            )
+            yield replace(whole, view=view, group=f"{labels.name} {label}")
 
-    def _export(
-        self, file: FileFrame, source: str, column: str, params: Mapping[str, object]
-    ) -> naming.Request:
-        path = self.temporary / f"{len(self._drafts)}.csv"
-        table = file.table
-        export(file, [column, *chain(*_named_columns(params).values())], path, params)
-        stem = "data" if source == "-" else Path(source).stem
+    def _draft_part(self, part: _Part) -> None:
+        wanted, view = self.wanted, part.view
+        each = view.name(wanted.each) if wanted.each else None
+        free = [name for name in view.names if name != each]
+        if wanted.columns:
+            columns, has_overview = list(dict.fromkeys(wanted.columns)), wanted.overview
+        elif (
+            len(free) == 1 and not wanted.overview and free[0] in part.file.table.numeric_columns()
+        ):
+            columns, has_overview = free, False
+        elif has_overview := wanted.overview or any(view.kinds[name] in _SHOWN for name in free):
+            columns = [] if wanted.overview or each else self._measurements(part)
+        else:
+            columns = columns_of_numbers(part.file)
+        if has_overview:
+            with self._noting_errors(part.label):
+                self._draft_overview(part, alone=wanted.overview or not columns)
+        for column in () if wanted.overview else columns:
+            with self._noting_errors(part.label):
+                self._draft_column(part, column, among_others=has_overview or len(columns) > 1)
+
+    def _measurements(self, part: _Part) -> list[str]:
+        """A column with a faulty cell is among them, so that its error names the cell."""
+        kinds, faulty = part.view.kinds, part.file.unreadable
+        columns = [
+            n for n in kinds if (kinds[n] == "measurement" or n in faulty) and n not in part.others
+        ]
+        if extra := columns[MOST_COLUMNS:]:
+            listed = ", ".join(extra[:_MOST_LISTED]) + (", ..." if extra[_MOST_LISTED:] else "")
+            self.warnings.append(
+                f"{part.label}: only the first {MOST_COLUMNS} measurements have a report of "
+                f"their own. Choose any of the rest with --column: {listed}."
+            )
+        return columns[:MOST_COLUMNS]
+
+    def _draft_column(self, part: _Part, key: str, *, among_others: bool) -> None:
+        column = part.view.name(key)
+        if part.view.column(column).levels and "success" not in part.params:
+            raise InputError(
+                f"Column '{column}' holds text, not numbers. Choose another, or add --overview."
+            )
+        path = self._next_path()
+        export(part.file, [column, *part.others], path, part.params, part.view)
+        params = {**part.params, "column": column}
+        request = self._request(part, column, column if len(part.view.names) > 1 else "", path)
+        fields = self._fields(part, column, among_others=among_others)
+        self._drafts.append(Draft(request, "standard", fields, params, tuple(part.params)))
+
+    def _kinds(self, part: _Part) -> dict[str, Kind]:
+        """The columns that a report on the whole table holds: with --column, only those named."""
+        asked = [*map(part.view.name, self.wanted.columns)]
+        names = dict.fromkeys([*asked, *part.others]) if asked else part.view.names
+        if len(names) > MAX_COLUMNS:
+            raise InputError(
+                f"An overview takes at most {MAX_COLUMNS:,} columns. Choose some with --column."
+            )
+        stated: dict[str, Kind] = {
+            "by": "category",
+            "cluster": "subject",
+            "time": "time",
+            "weights": "weight",
+        }
+        kinds = {name: part.view.kinds[name] for name in names}
+        return kinds | {
+            part.params[option]: kind
+            for option, kind in stated.items()
+            if part.params.get(option) in kinds
+        }
+
+    def _draft_overview(self, part: _Part, *, alone: bool) -> None:
+        """Beside other reports, it is given only the parameters that it takes."""
+        path = self._next_path()
+        export_table(part.file, self._kinds(part), path, part.params, part.view)
+        params = dict(part.params) if alone else _taken_by("overview", part.params)
+        fields = {"order": 2, **self._fields(part, "overview", among_others=not alone)}
+        self._drafts.append(
+            Draft(
+                self._request(part, "", "overview", path), "overview", fields, params, tuple(params)
+            )
+        )
+
+    def _draft_change(self, part: _Part, source: str) -> None:
+        earlier = self._open(source, Path(source).name, among_others=False)
+        new, old = self._kinds(part), self._kinds(earlier)
+        paths = self._next_path(), self._next_path("earlier")
+        for each, path, own, other in ((part, paths[0], new, old), (earlier, paths[1], old, new)):
+            # What is private in either file is private in both.
+            kinds = own | {
+                name: other[name]
+                for name in own
+                if other.get(name) in PRIVATE
+                and other[name] != "constant"
+                and own[name] not in PRIVATE
+            }
+            export_table(each.file, kinds, path, each.params, each.view)
+        params = _taken_by("change", part.params)
+        request = self._request(part, f"change since {earlier.label}", "change", paths[0])
+        fields = {
+            "order": 1,
+            **self._fields(
+                part, f"change since {earlier.label}", among_others=True, needs_title=True
+            ),
+        }
+        self._drafts.append(Draft(request, "change", fields, params, tuple(params), paths[1]))
+
+    def _next_path(self, ending: str = "") -> Path:
+        return self.temporary / f"{len(self._drafts)}{ending}.csv"
+
+    def _request(self, part: _Part, about: str, suffix: str, path: Path) -> naming.Request:
+        """Reports on other rows of the same file are about something else, and so both stay."""
+        table, stem = part.file.table, "data" if part.source == "-" else Path(part.source).stem
+        rows = [str(words) for words in (part.group, self.params.get("where")) if words]
+        location = naming.location(part.source, self.params, self.folder)
         return naming.Request(
-            preferred=naming.slug(f"{stem} {column}" if len(table.names) > 1 else stem),
-            subject=Subject(table.file, column, naming.location(source, self.params, self.folder)),
+            preferred=naming.slug(f"{stem} {part.group} {suffix}"),
+            subject=Subject(table.file, "; ".join([about, *rows]), location),
             data=path,
             fingerprint=table.fingerprint,
             account=" ".join(table.account),
         )
 
-    def _note_error(self, label: str, error: InputError) -> None:
-        self.errors.append(str(error) if str(error).startswith(label) else f"{label}: {error}")
+    def _fields(
+        self, part: _Part, about: str, *, among_others: bool, needs_title: bool = False
+    ) -> dict[str, object]:
+        """The title block. A title comes from the data, unless that would be another's too."""
+        fields, group = dict(self.fields), [part.group] if part.group else []
+        differences = [*part.differences, *group, *([about] if among_others else [])]
+        is_renamed = part.label not in (Path(part.source).name, "standard input")
+        if differences and "title" in fields:
+            fields["title"] = f"{fields['title']}: {escape(', '.join(differences))}"
+        elif "title" not in fields and (is_renamed or group or needs_title):
+            whole = (
+                part.label if is_renamed else part.file.table.note.title or Path(part.label).stem
+            )
+            fields["title"] = str(escape(f"{whole}: {', '.join([*group, about])}"))
+        return fields
 
-    def _note_left_out(self, label: str, reason: str, names: Sequence[str]) -> None:
-        if names:
-            listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if names[_MOST_LISTED:] else "")
-            self.warnings.append(f"{label}: left out {reason}: {listed}. Choose any with --column.")
+    @contextmanager
+    def _noting_errors(self, label: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.errors.append(str(error) if str(error).startswith(label) else f"{label}: {error}")
+
+
+def _taken_by(study: str, params: Mapping[str, object]) -> dict[str, object]:
+    takes = {*Study(study).options, "digits", "figures"}
+    return {key: value for key, value in params.items() if key in takes}
 
 
 def _labels(sources: Sequence[str]) -> dict[str, str]:

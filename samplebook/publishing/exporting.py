@@ -17,9 +17,8 @@ from samplebook.analyses.data.columns import LARGEST, Column
 from samplebook.analyses.data.designs import Design, Series, Subjects, renumbered
 from samplebook.analyses.data.frames import Frame
 from samplebook.analyses.data.inputs import design_for
-from samplebook.analyses.data.kinds import PRIVATE
+from samplebook.analyses.data.kinds import PRIVATE, Kind
 from samplebook.analyses.data.tables import table_design
-from samplebook.analyses.data.views import viewed
 from samplebook.analyses.errors import InputError
 from samplebook.display.spreadsheets import protected
 from samplebook.reading.note import ColumnOrigin, Origin, StoredDesign
@@ -30,14 +29,18 @@ MOST_SPELLINGS = 200
 
 
 def export(
-    file: FileFrame, columns: Sequence[str], path: Path, options: Mapping[str, Any] | None = None
+    file: FileFrame,
+    columns: Sequence[str],
+    path: Path,
+    options: Mapping[str, Any] | None = None,
+    view: Frame | None = None,
 ) -> None:
     """Writes these columns alone, for a study of the first of them with these options.
 
     Whatever says what the rows are is written too, but with subjects and sites numbered afresh, and
-    time counted from 0.
+    time counted from 0. A `view` of the file has only some of its rows, or more columns.
     """
-    sheet = _Sheet(file, viewed(file, options or {}))
+    sheet = _Sheet(file, view or file)
     for name in dict.fromkeys(map(sheet.frame.name, columns)):
         sheet.add(name)
     analysed = sheet.frame.glance(columns[0])
@@ -45,16 +48,17 @@ def export(
     sheet.write(path, design_for(sheet.frame, [analysed], options or {}) if is_usable else Design())
 
 
-def export_table(file: FileFrame, path: Path, options: Mapping[str, Any]) -> None:
-    """Writes every column. Those of identifiers, subjects and text are numbered afresh."""
-    sheet = _Sheet(file, viewed(file, options))
-    sheet.kinds = dict(sheet.frame.kinds)
-    for name, kind in sheet.kinds.items():
+def export_table(
+    file: FileFrame, kinds: Mapping[str, Kind], path: Path, options: Mapping[str, Any], view: Frame
+) -> None:
+    """Writes the columns that have `kinds`. Identifiers, subjects and text are numbered afresh."""
+    sheet = _Sheet(file, view, kinds=kinds)
+    for name, kind in kinds.items():
         if kind in PRIVATE:
-            sheet.add_numbered(name, sheet.frame.glance(name))
+            sheet.add_numbered(name, view.glance(name))
         else:
             sheet.add(name, as_labels=kind == "category")
-    sheet.write(path, table_design(sheet.frame, options))
+    sheet.write(path, table_design(view, options))
 
 
 @dataclass
@@ -76,7 +80,8 @@ class _Sheet:
         if column.levels:
             levels = [protected(level) for level in column.levels]
             codes = np.nan_to_num(column.values, nan=len(levels)).astype(np.uint32)
-            self.cells[name] = pl.Series([*levels, None], dtype=pl.Enum(levels)).gather(codes)
+            cells = pl.Series([*levels, None], dtype=pl.Enum(levels))
+            self.cells[name] = cells.gather(codes)
             return
         values = pl.Series(column.values, nan_to_null=True)
         is_whole = values.abs().lt(2**53).all() and (values == values.round()).all()
@@ -122,7 +127,11 @@ class _Sheet:
 
     def write(self, path: Path, design: Design) -> None:
         """Writes the CSV, and beside it a note of what CSV cannot hold."""
+        written_before = set(self.cells)
         stored, table = self._add_design(design), self.file.table
+        if self.kinds:  # Subjects or sites that were not asked for are only numbers now.
+            added = self.cells.keys() - written_before - {stored.times}
+            self.kinds = {**self.kinds, **dict.fromkeys(sorted(added), "subject")}
         _write_csv(self.cells, path)
         with path.open("rb") as written:
             digest = hashlib.file_digest(written, "sha256").hexdigest()

@@ -1,16 +1,17 @@
-"""The standard report on each column of some data files, with a project to edit beside them."""
+"""The reports on some data files, with a project to edit beside them."""
 
 import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 
 from samplebook.analyses.errors import InputError
 from samplebook.publishing import TEMPLATES, naming, scaffold, scratch, site, transaction
 from samplebook.publishing.build import Summary, written
 from samplebook.publishing.configuration import CONFIG
-from samplebook.publishing.drafting import Draft, Drafter
+from samplebook.publishing.drafting import Draft, Drafter, Wanted
 from samplebook.publishing.ledger import Bundle, Ledger, digest
 from samplebook.publishing.project import Project
 from samplebook.publishing.rendering import Outcome, render
@@ -31,7 +32,7 @@ def report(
     sources: Sequence[str],
     folder: Path,
     *,
-    columns: Sequence[str],
+    wanted: Wanted,
     params: Mapping[str, object],
     fields: Mapping[str, object],
     formats: Sequence[str],
@@ -45,15 +46,15 @@ def report(
     scratch.remove_abandoned()
     transaction.remove_leftovers(folder)
     with scratch.folder() as temporary:
-        drafter = Drafter(temporary, folder, columns, params, fields)
+        drafter = Drafter(temporary, folder, wanted, params, fields)
         drafts = drafter.draft(sources)
         ledger = Ledger.read(folder)
         while True:
             plan = _plan(drafts, formats, folder, ledger)
             project = _project(temporary / "project", drafts, plan.names, folder)
             documents = [
-                replace(project.document(f"reports/{name}.qmd"), overrides=drafter.overrides)
-                for name in sorted(plan.names)
+                replace(project.document(f"reports/{name}.qmd"), overrides=draft.overrides)
+                for name, draft in sorted(zip(plan.names, drafts, strict=True), key=itemgetter(0))
             ]
             outcome = render(project, documents, plan.formats, hand_in=True)
             # Another run may have taken a name meanwhile. Pages hold their names, so render again.
@@ -106,7 +107,7 @@ def _changes(
     for draft, name in zip(drafts, names, strict=True):
         document = f"reports/{name}.qmd"
         if bundle := outcome.bundles.get(document):
-            for file in (document, f"reports/data/{name}.csv", f"reports/data/{name}.yml"):
+            for file in (document, *(f"reports/{place}" for place in draft.data_files(name))):
                 bundle.files[f"source/{file}"] = project.root / file
             changes[document] = replace(bundle, subject=draft.request.subject)
     return changes

@@ -19,14 +19,15 @@ from samplebook.publishing.transaction import Content
 
 # In a checkout and in an installed package alike, the worked reports lie beside the templates.
 WORKED = TEMPLATES.parent / "reports"
+_ON_A_WHOLE_TABLE = re.compile(r"^(study: )?(overview|change)$", re.MULTILINE)
 _EXAMPLE = re.compile(r"data/[\w.-]+\w")
 _ASSIGNMENT = re.compile(r"^(\w+) = (['\"].*)$", re.MULTILINE)
 
 
 def starters() -> dict[str, Path]:
     paths = [*sorted((TEMPLATES / "starters").glob("*.qmd")), *sorted(WORKED.glob("*.qmd"))]
-    # The showcase's report on the geyser is the standard starter with a title.
-    return {path.stem: path for path in paths if path.stem != "old-faithful"}
+    # The reports on the geyser and the penguins are other starters, made to fit their own data.
+    return {path.stem: path for path in paths if path.stem not in ("old-faithful", "penguins")}
 
 
 def config() -> str:
@@ -72,7 +73,8 @@ def add(
     if data:
         if "data" not in own:
             raise InputError(f"The starter '{starter}' takes no data file. Leave out {data}.")
-        params["column"] = _column(data, params, own.get("column"))
+        if not _ON_A_WHOLE_TABLE.search(source):
+            params["column"] = _column(data, params, own.get("column"))
     if runs_code(source) and (extra := params.keys() - own.keys()):
         raise unknown("parameter", min(extra), own)
 

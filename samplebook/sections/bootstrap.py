@@ -7,11 +7,11 @@ import numpy as np
 from samplebook.analyses.inference.cautions import merged
 from samplebook.analyses.simulation import draws
 from samplebook.analyses.studies.bootstrap import Bootstrap
-from samplebook.display import estimates, marks
+from samplebook.display import estimates, groups, marks
 from samplebook.display.canvas import Canvas
 from samplebook.display.look import Look
-from samplebook.display.names import capital
-from samplebook.display.tables import Table, numbers, simulated, words
+from samplebook.display.names import capital, title_of
+from samplebook.display.tables import Table, grouped, numbers, simulated, spans, words
 from samplebook.display.templates import Parts
 
 CODE = (draws.indices,)
@@ -54,7 +54,45 @@ def _figure(results: list[Bootstrap], canvas: Canvas) -> None:
             axes.set_yticks([])
 
 
+def _by_group(r: Bootstrap, look: Look) -> Parts:
+    keys = list(r.statistics) or [""]
+    found = [[(g.name, g.statistics.get(key, g)) for g in r.groups] for key in keys]
+    rows = [row for same in found for row in same]
+    results = [b for _, b in rows]
+    table = Table(
+        grouped("Statistic", [capital(b.definition.label) for b in results]),
+        words(r.by or "", (name for name, _ in rows)),
+        numbers(
+            "Estimate",
+            (b.estimate for b in results),
+            unit=[b.se for b in results],
+            digits=look.digits,
+        ),
+        simulated(results, "Standard error", "se", digits=look.digits),
+        spans("Interval", (b.recommended or estimates.NONE for b in results), look.digits),
+        words("Method", (title_of(b.recommended.method) if b.recommended else "" for b in results)),
+    )
+
+    def figure(canvas: Canvas) -> None:
+        panels = canvas.panels(len(found), min(len(found), 3), groups.height(len(r.groups), 0.6))
+        for at, (axes, same) in enumerate(zip(panels, found, strict=True)):
+            groups.strips(
+                axes, [groups.Marked(name, b.estimate, b.recommended) for name, b in same]
+            )
+            axes.set_xlabel(marks.statistic_label(same[0][1].definition, r.sample))
+            if at % canvas.columns:
+                axes.set_yticks([])
+
+    facts = {
+        "estimates": {name: b.estimate for name, b in found[0]},
+        "lacking": {(name, b.reason): None for name, b in rows if b.reason},
+    }
+    return Parts({"main": table}, {"main": figure}, facts, template="bootstrap-by")
+
+
 def present(r: Bootstrap, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     results = list(r.statistics.values()) or [r]
     named = {capital(b.definition.label): b for b in results}
     named = named if len(named) == len(results) else dict(r.statistics)

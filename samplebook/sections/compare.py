@@ -4,15 +4,16 @@ from functools import partial
 
 import numpy as np
 
+from samplebook.analyses.inference.groups import Pair
 from samplebook.analyses.inference.permutation import PermutationTest
-from samplebook.analyses.results import defined
+from samplebook.analyses.results import Interval, defined
 from samplebook.analyses.smoothing.bins import bulk
 from samplebook.analyses.studies.compare import Compare
-from samplebook.display import estimates, marks
+from samplebook.display import estimates, groups, marks
 from samplebook.display.canvas import WARM, Canvas, series
 from samplebook.display.look import Look
 from samplebook.display.names import capital
-from samplebook.display.tables import Table, numbers, words
+from samplebook.display.tables import Table, numbers, spans, words
 from samplebook.display.templates import Parts
 
 CODE = (PermutationTest,)
@@ -47,7 +48,55 @@ def _figure(r: Compare, canvas: Canvas) -> None:
         axes.set_xlabel("Shuffled difference" + (" ÷ its standard error" if studentized else ""))
 
 
+def _by_group(r: Compare, look: Look) -> Parts:
+    """Three or more groups, or groups within strata."""
+    own = [Interval("", group.low, group.high) for group in r.groups]
+    scale = 10 * min(
+        (i.high - i.low for i in own if i.low is not None and i.high is not None), default=0
+    )
+    figures = partial(numbers, unit=scale, digits=look.digits)
+    tables = {
+        "main": Table(
+            words(r.by or "", (group.name for group in r.groups)),
+            numbers("Values", (group.n for group in r.groups)),
+            figures(capital(r.definition.label), (group.estimate for group in r.groups)),
+            spans("Interval", own, look.digits),
+        ),
+        "intervals": Table(
+            words("First", (pair.a for pair in r.pairs)),
+            words("Second", (pair.b for pair in r.pairs)),
+            figures("Difference", (pair.estimate for pair in r.pairs)),
+            spans("Interval", (pair.interval for pair in r.pairs), look.digits),
+            bold=[at for at, pair in enumerate(r.pairs) if _is_clear(pair)],
+        ),
+    }
+
+    def figure(canvas: Canvas) -> None:
+        [axes] = canvas.panels(height=groups.height(len(r.groups)))
+        on_scale = r.definition.power == 1 and r.definition.traits.measures != "spread"
+        marked = [
+            groups.Marked(
+                group.name, group.estimate, interval, group.sample.x if on_scale else None
+            )
+            for group, interval in zip(r.groups, own, strict=True)
+        ]
+        groups.strips(axes, marked, f"{capital(r.definition.label)} and its interval")
+        axes.set_xlabel(
+            marks.variable(r.sample) if on_scale else marks.statistic_label(r.definition, r.sample)
+        )
+
+    clear = sorted(filter(_is_clear, r.pairs), key=lambda pair: -abs(pair.estimate or 0))
+    facts = {"clear": clear, "estimates": {g.name: g.estimate for g in r.groups}, "scale": scale}
+    return Parts(tables, {"main": figure}, facts, template="compare-by")
+
+
+def _is_clear(pair: Pair) -> bool:
+    return pair.interval.bounded and not pair.interval.holds(0)
+
+
 def present(r: Compare, look: Look) -> Parts:
+    if len(r.groups) > 2 or not r.resamples:
+        return _by_group(r, look)
     named = {"difference": r}
     return Parts(
         {"main": _table(r, look), "intervals": estimates.interval_table(named, look)},

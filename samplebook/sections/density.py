@@ -10,7 +10,7 @@ from samplebook.analyses.smoothing.bandwidths import Bandwidths
 from samplebook.analyses.smoothing.bins import bulk
 from samplebook.analyses.smoothing.defaults import Smoothing
 from samplebook.analyses.studies.density import Curve, Density
-from samplebook.display import marks
+from samplebook.display import groups, marks
 from samplebook.display.canvas import GREY, INK, Canvas, series
 from samplebook.display.look import Look
 from samplebook.display.names import capital, title_of
@@ -103,7 +103,38 @@ def _figure(r: Density, canvas: Canvas) -> None:
         _risk(other, r)
 
 
+def _by_group(r: Density, look: Look) -> Parts:
+    drawn = [g for g in r.groups if g.curves]
+    table = Table(
+        words(r.by or "", (g.name for g in r.groups)),
+        numbers("Values", (g.sample.n for g in r.groups)),
+        numbers("Bandwidth", (g.bandwidth for g in r.groups), figures=3, digits=look.digits),
+        words(
+            "Peaks",
+            (
+                ", ".join(number(x, g.bandwidth / 2) for x in g.curves[0].peaks) if g.curves else ""
+                for g in r.groups
+            ),
+        ),
+    )
+
+    def figure(canvas: Canvas) -> None:
+        limits = marks.limits_or(look, marks.window(r.sample.sorted, 0.12))
+        for axes, style, g in groups.overlaid(canvas, drawn, [g.name for g in drawn]):
+            curve = g.curves[0]
+            inside = np.flatnonzero((curve.grid >= limits[0]) & (curve.grid <= limits[1]))
+            inside = inside[:: inside.size // (2 * marks.RESOLUTION) + 1]
+            axes.plot(curve.grid[inside], curve.heights[inside], **style)
+            axes.set(xlim=limits, xlabel=marks.variable(r.sample))
+        marks.shared_y(canvas, "Density")
+
+    tops = {g.name: float(g.curves[0].grid[g.curves[0].heights.argmax()]) for g in drawn}
+    return Parts({"main": table}, {"main": figure}, {"tops": tops}, template="density-by")
+
+
 def present(r: Density, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     if r.density is None:
         return Parts()
     tables = {"main": _table(r, look)}

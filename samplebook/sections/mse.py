@@ -15,7 +15,7 @@ from samplebook.display.canvas import ACCENT, GREY, INK, PALE, WARM, Canvas, ser
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.names import capital
-from samplebook.display.tables import Table, TableColumn, grouped, numbers
+from samplebook.display.tables import Table, TableColumn, grouped, numbers, simulated, words
 from samplebook.display.templates import Parts
 
 CODE = (draws.indices, replicates.Simulated.mse, replicates.mean_error)
@@ -128,7 +128,23 @@ def _path(r: Mse, canvas: Canvas) -> None:
     canvas.figure.axes[0].set_ylabel("MSE")
 
 
+def _by_group(r: Mse, look: Look) -> Parts:
+    tracks = [(g.name, g.tracks[at]) for at in range(len(r.tracks)) for g in r.groups]
+    rows = [track.rows[-1] for _, track in tracks]
+    table = Table(
+        grouped("Statistic", [capital(track.statistic.label) for _, track in tracks]),
+        words(r.by or "", (name for name, _ in tracks)),
+        numbers(Markdown("*M*"), (row.resamples for row in rows)),
+        simulated(rows, "MSE", "mse", digits=look.digits),
+        numbers("Ideal MSE", (row.ideal for row in rows), digits=look.digits),
+    )
+    facts = {"errors": {g.name: g.tracks[0].rows[-1].mse for g in r.groups}}
+    return Parts({"main": table}, facts=facts, template="mse-by")
+
+
 def present(r: Mse, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     return Parts(
         {"main": _table(r, look), **({"replicates": _listed(r, look)} if r.replicates else {})},
         {"main": partial(_densities, r), "path": partial(_path, r)},

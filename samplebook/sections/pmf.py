@@ -15,6 +15,7 @@ from samplebook.display.tables import Table, numbers, words
 from samplebook.display.templates import Parts
 
 CODE = (up_to_edges,)
+MOST_GROUPS_ACROSS = 8
 
 
 def _names(r: Pmf) -> list[Markdown]:
@@ -79,7 +80,42 @@ def _figure(r: Pmf, canvas: Canvas) -> None:
         axes.set(xlim=limits, xlabel=marks.variable(r.sample))
 
 
+def _by_group(r: Pmf, look: Look) -> Parts:
+    names, places = _names(r), 3 if look.digits is None else look.digits
+    shares = (numbers(g.name, g.pmf, digits=places) for g in r.groups[:MOST_GROUPS_ACROSS])
+
+    def figure(canvas: Canvas) -> None:
+        heights = [g.pmf if g.density is None else g.density for g in r.groups]
+        panels = canvas.panels(len(r.groups), height=1.2 if len(r.groups) <= 6 else 0.7)
+        for axes, group, own in zip(panels, r.groups, heights, strict=True):
+            if r.values is not None:
+                marks.segments(
+                    axes, 0 * own, own, r.values, upright=True, color=ACCENT, linewidth=3
+                )
+            elif r.edges is not None:
+                marks.bars(axes, r.edges, own)
+            axes.set(
+                title=group.name,
+                ylim=(0, 1.06 * np.max(heights) or 1),
+                xlim=marks.window(r.sample.sorted, 0.1),
+            )
+        for axes in panels[-canvas.columns :]:
+            axes.set_xlabel(marks.variable(r.sample))
+        marks.shared_y(canvas, "PMF" if r.edges is None else "Density")
+
+    fullest = {g.name: names[g.counts.argmax()] for g in r.groups}
+    table = Table(words(marks.variable(r.sample), names), *shares)
+    return Parts(
+        {"main": table},
+        {"main": figure},
+        {"fullest": fullest, "across": MOST_GROUPS_ACROSS},
+        template="pmf-by",
+    )
+
+
 def present(r: Pmf, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     tops = np.flatnonzero(r.counts == r.counts.max())
     widths = np.diff(r.edges) if r.edges is not None else np.ones(1)
     usual = float(np.sort(widths)[(widths.size - 1) // 2])

@@ -5,12 +5,12 @@ from functools import partial
 from samplebook.analyses.inference import classical
 from samplebook.analyses.results import Interval
 from samplebook.analyses.studies.quantile import Quantile
-from samplebook.display import marks
+from samplebook.display import groups, marks
 from samplebook.display.canvas import INK, MID, WARM, Canvas
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.numbers import number
-from samplebook.display.tables import Table, numbers, spans, words
+from samplebook.display.tables import Table, grouped, numbers, spans, words
 from samplebook.display.templates import Parts
 
 CODE = (classical.rank_coverage, classical.equal_tail_ranks)
@@ -48,7 +48,31 @@ def _figure(r: Quantile, canvas: Canvas) -> None:
     axes.set(xlabel=marks.variable(r.sample), ylabel="Share at or below")
 
 
+def _by_group(r: Quantile, look: Look) -> Parts:
+    order = sorted(range(len(r.rows)), key=lambda at: r.rows[at].p)
+    rows = [(g.name, g.rows[at]) for at in order for g in r.groups]
+    table = Table(
+        grouped(Markdown("*p*"), [f"{row.p:g}" for _, row in rows]),
+        words(r.by or "", (name for name, _ in rows)),
+        numbers(
+            "Estimate", (row.estimate for _, row in rows), unit=r.sample.spread, digits=look.digits
+        ),
+        spans("Interval", (row.recommended or Interval("none") for _, row in rows), look.digits),
+    )
+
+    def figure(canvas: Canvas) -> None:
+        [axes] = canvas.panels(height=groups.height(len(r.groups)))
+        marked = [groups.Marked(g.name, g.estimate, g.recommended, g.sample.x) for g in r.groups]
+        groups.strips(axes, marked, "Quantile and its interval")
+        axes.set_xlabel(marks.variable(r.sample))
+
+    facts = {"estimates": {g.name: g.estimate for g in r.groups}}
+    return Parts({"main": table}, {"main": figure}, facts, template="quantile-by")
+
+
 def present(r: Quantile, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     return Parts(
         {"main": _table(r, look)},
         {"main": partial(_figure, r)},

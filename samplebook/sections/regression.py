@@ -34,7 +34,7 @@ def _table(r: Regression, look: Look) -> Table:
 def _figure(r: Regression, canvas: Canvas) -> None:
     left, right = canvas.panels(2)
     y, fitted = r.sample.x, r.sample.x - r.fit.residuals
-    if len(r.sample.columns) == 2:
+    if len(r.sample.columns) == 2 and not r.baselines:
         x = r.sample.columns[1]
         grid = np.linspace(x.min(), x.max(), 60)
         design = np.vander(grid, r.degree + 1, increasing=True)
@@ -58,10 +58,24 @@ def _figure(r: Regression, canvas: Canvas) -> None:
     right.set(xlabel="Fitted value", ylabel="Residual")
 
 
+def _categories(r: Regression) -> dict[str, tuple[str, str]]:
+    """For each coefficient of a category, the category's name and the label."""
+    return {
+        term: (name, term[len(name) + 1 : -1])
+        for name in r.baselines
+        for term in r.coefficients
+        if term.startswith(f"{name}[")
+    }
+
+
 def present(r: Regression, look: Look) -> Parts:
     named = {**r.coefficients, "R²": r.r_squared}
     return Parts(
         {"main": _table(r, look), "intervals": estimates.interval_table(named, look)},
         {"main": partial(_figure, r)},
-        {"gaps": estimates.gaps(named), "slopes": list(r.coefficients.items())[1:]},
+        {
+            "gaps": estimates.gaps(named),
+            "slopes": list(r.coefficients.items())[1:],
+            "categories": _categories(r),
+        },
     )

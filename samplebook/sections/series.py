@@ -33,7 +33,7 @@ def _interval(found: Trend | shifts.Shift) -> Interval:
     return Interval("t", found.low, found.high)
 
 
-def _length(r: TimeSeries, steps: float) -> str:
+def length_of(r: TimeSeries, steps: float) -> str:
     """A number of steps in the handiest unit of time, such as "12 months"."""
     line, unit = r.timeline, r.timeline.step_unit
     if line.calendar.unit not in IN_A_YEAR:
@@ -64,7 +64,7 @@ def _table(r: TimeSeries, look: Look) -> Table:
         (f"Shift after {s.after}", s.estimate, _interval(s), s.share, s.p_value) for s in r.shifts
     ]
     rows += [
-        (f"Swing over {_length(r, c.period)}", c.swing, NONE, c.share, c.p_value) for c in r.cycles
+        (f"Swing over {length_of(r, c.period)}", c.swing, NONE, c.share, c.p_value) for c in r.cycles
     ]
     if t and r.n == r.steps:
         rows.append(("Standard deviation of the rest", float(r.remainder.std()), NONE, None, None))
@@ -92,7 +92,7 @@ def _seasons(axes: Axes, r: TimeSeries, cycle: Cycle, x: Floats) -> Floats:
     """Names the parts of a turn, and returns x moved so that January, Monday or 00:00 is first."""
     names = [r.timeline.season(place, cycle.calendar) or "" for place in x]
     if not names[0]:
-        axes.set_xlabel(f"Steps into the cycle of {_length(r, cycle.period)}")
+        axes.set_xlabel(f"Steps into the cycle of {length_of(r, cycle.period)}")
         marks.whole_ticks(axes, "x")
         return x
     first = (
@@ -152,7 +152,7 @@ def present(r: TimeSeries, look: Look) -> Parts:
         {"main": partial(_main, r), "parts": partial(_parts, r)},
         {
             "interval": _interval,
-            "length": partial(_length, r),
+            "length": partial(length_of, r),
             "time_units": tuple(IN_A_YEAR),
         },
     )

@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy import special
 
+from samplebook.analyses.results import Interval
 from samplebook.analyses.simulation import batches, estimates
 from samplebook.analyses.studies.summary import Summary
-from samplebook.display import marks
+from samplebook.display import groups, marks
 from samplebook.display.canvas import ACCENT, INK, PALE, WARM, Canvas
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.numbers import percent
-from samplebook.display.tables import Table, numbers, spans, words
+from samplebook.display.tables import Table, TableColumn, numbers, spans, words
 from samplebook.display.templates import Parts
 
 CODE = (batches.Batch.mean, batches.Batch.central, estimates.plugin_variance, estimates.variance)
@@ -96,7 +97,44 @@ def _figure(r: Summary, canvas: Canvas) -> None:
     right.set(xlabel="Normal quantile", ylabel=name, ylim=marks.window(x, 0.08))
 
 
+def _by_group(r: Summary, look: Look) -> Parts:
+    each = [*r.groups, r]
+
+    def column(header: str, key: str) -> TableColumn:
+        step = (r.sd or 0) / 50
+        return numbers(header, (getattr(g, key) for g in each), resolution=step, digits=look.digits)
+
+    table = Table(
+        words(r.by or "", [*(g.name for g in r.groups), "All"]),
+        numbers(Markdown("*n*"), (g.n for g in each)),
+        numbers("Missing", (g.missing for g in each)) if r.missing else None,
+        column("Mean", "mean"),
+        column("SD", "sd"),
+        column("Least", "min"),
+        column("Q1", "lower_quartile"),
+        column("Median", "median"),
+        column("Q3", "upper_quartile"),
+        column("Greatest", "max"),
+        bold=[len(r.groups)],
+    )
+
+    def figure(canvas: Canvas) -> None:
+        [axes] = canvas.panels(height=groups.height(len(r.groups)))
+        quartiles = (Interval("", g.lower_quartile, g.upper_quartile) for g in r.groups)
+        marked = [
+            groups.Marked(g.name, g.median, q, g.sample.x)
+            for g, q in zip(r.groups, quartiles, strict=True)
+        ]
+        groups.strips(axes, marked, "Median and quartiles")
+        axes.set_xlabel(marks.variable(r.sample))
+
+    facts = {"means": {g.name: g.mean for g in r.groups}}
+    return Parts({"main": table}, {"main": figure}, facts, template="summary-by")
+
+
 def present(r: Summary, look: Look) -> Parts:
+    if r.groups:
+        return _by_group(r, look)
     return Parts(
         {"main": _statistics(r, look), "intervals": _levels(r, look)},
         {"main": partial(_figure, r)},

@@ -30,7 +30,9 @@ def _checked(kind: str) -> Kind:
 
 
 class FileFrame(Frame):
-    """`columns` has the reader's account of each column that a study has taken."""
+    """`columns` has the reader's account of each column that a study has taken, and
+    `unreadable` a sentence on each column of numbers that a faulty cell keeps out of an overview.
+    """
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -47,14 +49,14 @@ class FileFrame(Frame):
         self.columns: dict[str, tuple[str, ...]] = {}
         self._glances: dict[str, Column] = {}
         self._numbers: dict[str, Numbers] = {}
-        self._unreadable: list[str] = []
+        self.unreadable: dict[str, str] = {}
 
     def name(self, key: str | int) -> str:
         return self.table.name(key)
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (*self.table.notices, *self._unreadable)
+        return (*self.table.notices, *self.unreadable.values())
 
     def _converted(self, name: str) -> Numbers:
         if name not in self._numbers:
@@ -79,7 +81,7 @@ class FileFrame(Frame):
             return kind
         if cells.n_unique() <= min(MOST_MIXED_LABELS, len(cells) / 2):
             return "category"
-        self._unreadable.append(
+        self.unreadable[name] = (
             f"“{name}” is mostly numbers, but some of its cells are not, so it is left out. "
             "A report on that column alone names the first of them."
         )

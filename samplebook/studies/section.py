@@ -1,6 +1,7 @@
 """Fills a study's template with its result, tables and figures."""
 
 import base64
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -44,9 +45,19 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
     def name_of(part: str) -> str:
         return (look.label or study.name) + ("" if part == "main" else f"-{part}")
 
+    def address(name: str, image: bytes) -> str:
+        if assets is None:
+            return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
+        out.files[f"{name}.svg"] = image
+        return f"<{assets}/{name}.svg>"
+
+    def picture(link: re.Match[str]) -> str:
+        return f"]({address(name_of(link[1]), parts.pictures[link[1]])})"
+
     def table(part: str = "main", *, caller: Callable[[], str]) -> Markup:
         found, name, caption = parts.tables[part], name_of(part), _one_line(caller())
-        text = f"{found.markdown()}\n\n: {caption} {{#tbl-{name}}}"
+        cells = re.sub(r"\]\(picture:([\w-]+)\)", picture, found.markdown())
+        text = f"{cells}\n\n: {caption} {{#tbl-{name}}}"
         if assets is not None:
             out.files[f"{name}.csv"] = found.csv()
             text += f"\n\n[CSV](<{assets}/{name}.csv>){{.csv}}"
@@ -59,10 +70,8 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
 
         name, caption = name_of(part), _one_line(caller())
         image, alt = svg(parts.figures[part], look), f"{plain(caption)} {out.finding}"
-        source = f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
-        if assets is not None:
-            out.files[f"{name}.svg"], out.alts[f"{name}.svg"] = image, alt
-            source = f"<{assets}/{name}.svg>"
+        source = address(name, image)
+        out.alts[f"{name}.svg"] = alt
         sheet = " .sheet" * (look.figures == "sheet")
         return Markup(
             f'\n![{caption}]({source}){{#fig-{name}{sheet} fig-alt="{attribute(alt)}"}}\n\n'
@@ -73,13 +82,15 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
         told.add(caution)
         return new
 
-    template = environment().get_template(f"{study.name}.md")
+    template = environment().get_template(f"{parts.template or study.name}.md")
     values = {
         "r": result,
         "digits": look.digits,
         "table": table,
         "figure": figure,
         "first_time": first_time,
+        "name_of": lambda part: Markup(name_of(part)),
+        "shown": shown,
         "first_design": lambda d: first_time(Caution(f"{d.kind} {d.column}", d.units)),
         **parts.facts,
     }
@@ -87,6 +98,8 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
         ("Above", "Below") if look.figures == "sheet" else ("Left", "Right")
     )
     values["say"] = environment().get_template("phrases.md").make_module(values)
+    if parts.phrases:
+        values["own"] = environment().get_template(f"{parts.phrases}.md").make_module(values)
     render = partial(_block, template, template.new_context(values))
     finding = _one_line(render("finding"))
     out.finding = plain(finding)
@@ -99,6 +112,8 @@ def section(result: Result, look: Look, assets: str | None, told: set[Caution]) 
     if shown != ["none"] and shown and (caution := render("caution")):
         blocks.append(f"::: {{.caution}}\n{caution}\n:::")
     blocks += [render(part) for part in ("table", "figure") if part in shown]
+    if shown != ["none"]:  # A long section places its own parts, by what is `shown`.
+        blocks.append(render("body"))
     if "method" in shown and (method := render("method")):
         blocks.append(f"::: {{.method}}\n{method}\n:::")
     out.markdown = "\n\n".join(filter(None, blocks))
