@@ -360,7 +360,7 @@ def separate_samples(data: Data, options: SampleOptions) -> list[Sample]:
         return [sample_of(data, options)]
     frame, options = frame_for(data, options), without_view(options)
     named: list[Any] = [options.get(key) for key in DESIGN_OPTIONS]
-    busy = [frame.name(key) for key in [*named, frame.weight] if key and is_name(key)]
+    busy = [frame.name(key) for key in [*named, frame.weight] if key is not None and is_name(key)]
     columns = _chosen_columns(frame, options.get("column"), 0, busy)
     one_table = len({column.values.size for column in columns}) == 1
     seed = options.get("seed", SEED)

@@ -382,18 +382,15 @@ class Screen:
             Model(Fit.of(sample.columns[1][:, None], sample.x), sample, "case", 0), 1, level
         )
 
-    def _p_of_trend(self, name: str) -> float:
-        column = self.measurements[name]
-        sample = self.table.sample([self.scores[name] if heavy_tail(column.present) else column])
-        design = sample.design
-        if not isinstance(design, Series) or not (trend := design.trend(sample.x)):
-            return 1.0
-        residuals = design.totals(sample.x - trend.estimate * design.times)
-        r = float(autocorrelation(residuals, 1)[1])
-        may_walk = r > WALK_CORRELATION and residuals.size * (1 - r) < WALK_CUTOFF
-        return (
-            max(trend.p_value, p_of_drift(design.totals(sample.x))) if may_walk else trend.p_value
-        )
+    def has_trend(self, times: Floats, values: Floats) -> bool:
+        """Whether the steps of a series, with any cycle taken out, surely rise or fall."""
+        steps = Series.of(times, None, "").of_rows(slice(None))
+        values = normal_scores(Column(values)).values if heavy_tail(values) else values
+        if not (trend := steps.trend(values)):
+            return False
+        r = float(autocorrelation(values - trend.estimate * times, 1)[1])
+        may_walk = r > WALK_CORRELATION and values.size * (1 - r) < WALK_CUTOFF
+        return max(trend.p_value, p_of_drift(values) if may_walk else 0) < self.family_alpha("trend")
 
     def _rao_scott_p(self, candidate: Candidate) -> float:
         groups = self.categories[candidate.columns[1]]
@@ -415,7 +412,7 @@ class Screen:
             estimators = [_gap(grouped, candidate.labels, level)]
         elif candidate.family == "trend":
             if isinstance(table.design, Series):
-                return self._p_of_trend(first) < alpha
+                return True  # `has_trend` has tested it, once its cycles were known.
             estimators = [self.slope(self.scores[first], level)]
         else:
             pair = [self.ranks[name] for name in candidate.columns[:2]]

@@ -31,6 +31,8 @@ MOST_REPEATS = 12
 MOST_FOLLOWED = 12
 # A cycle or a shift matters if it explains this share of a column's variance.
 LEAST_SHARE = 0.05
+# A small p-value for a shift is too small in a short series. This held in benchmarks/findings.py.
+SHIFT_MARGIN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +171,13 @@ def _courses(screen: Screen) -> dict[str, TimeSeries]:
     }
 
 
+def _is_trending(screen: Screen, course: TimeSeries) -> bool:
+    if course.course not in ("trend", "trend or shift"):
+        return False
+    steps = course.timeline.times, course.level + course.remainder
+    return screen.table.design.kind == "subjects" or screen.has_trend(*steps)
+
+
 def _patterns(screen: Screen, courses: dict[str, TimeSeries]) -> list[Finding]:
     """The largest shift and the largest cycle, each with the other columns that have one."""
     shifts: list[tuple[float, Finding]] = []
@@ -177,7 +186,7 @@ def _patterns(screen: Screen, courses: dict[str, TimeSeries]) -> list[Finding]:
         alpha, columns = screen.family_alpha("trend"), (name, *screen.clock_sources)
         units = course.sample.units or names.units_in(name)
         for shift in sorted(course.shifts, key=lambda shift: -shift.share)[:1]:
-            if shift.p_value < alpha and shift.share >= LEAST_SHARE:
+            if shift.p_value < alpha / SHIFT_MARGIN and shift.share >= LEAST_SHARE:
                 found = Finding(
                     kind="trend",
                     columns=columns,
@@ -244,9 +253,7 @@ def overview(
     told = faults[:MOST_ON_QUALITY]
     courses = _courses(screen)
     patterns = _patterns(screen, courses)
-    trending = [
-        name for name, course in courses.items() if course.course in ("trend", "trend or shift")
-    ]
+    trending = [name for name, course in courses.items() if _is_trending(screen, course)]
     found = Leading(screen, level, trending).findings(MOST_FINDINGS - len(told) - len(patterns))
     after_trend = 1 if found and found[0].kind == "trend" else 0
     found[after_trend:after_trend] = patterns
