@@ -17,7 +17,7 @@ from scipy import signal, stats
 from tables import markdown, publish
 
 import samplebook
-from samplebook.analyses.data.sample import Sample
+from samplebook.analyses.data.inputs import sample_of
 from samplebook.analyses.inference.cautions import cautions
 
 LEVEL = 0.95
@@ -185,7 +185,9 @@ def cautions_table(samples):
     rng, rows = np.random.default_rng(1), []
     for name, draw in draws.items():
         for n in (15, 50, 200, 1_000):
-            raised = [{c.code for c in cautions(Sample((draw(rng, n),)))} for _ in range(samples)]
+            raised = [
+                {c.code for c in cautions(sample_of(draw(rng, n), {}))} for _ in range(samples)
+            ]
             rates = [
                 np.mean([c in codes for codes in raised]) for c in ("heavy_tails", "dependence")
             ]

@@ -390,7 +390,9 @@ class Screen:
             return False
         r = float(autocorrelation(values - trend.estimate * times, 1)[1])
         may_walk = r > WALK_CORRELATION and values.size * (1 - r) < WALK_CUTOFF
-        return max(trend.p_value, p_of_drift(values) if may_walk else 0) < self.family_alpha("trend")
+        return max(trend.p_value, p_of_drift(values) if may_walk else 0) < self.family_alpha(
+            "trend"
+        )
 
     def _rao_scott_p(self, candidate: Candidate) -> float:
         groups = self.categories[candidate.columns[1]]

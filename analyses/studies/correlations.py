@@ -65,7 +65,7 @@ def correlations(
 
     >>> table = {"a": [3, 1, 4, 1, 5, 9, 2, 6], "b": [2, 1, 5, 2, 4, 8, 3, 7]}
     >>> round(samplebook.correlations(table).rows[0].estimate, 3)
-    0.947
+    0.933
     """
     table = whole_table(data, options, by)
     frame, design = table.frame, table.design

@@ -147,7 +147,7 @@ def regression(
 
     >>> cars = {"speed": [4, 7, 8, 10, 12, 13, 15, 18], "distance": [2, 4, 16, 26, 24, 34, 26, 56]}
     >>> round(samplebook.regression(cars, y="distance", x="speed").coefficients.speed.estimate, 2)
-    3.55
+    3.5
     """
     if data is not None or "values" in options:
         data, options = frame_for(data, options), without_view(options)

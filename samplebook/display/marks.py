@@ -1,5 +1,6 @@
 """What figures are drawn from. Long data are thinned to what the eye can resolve."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ FEWEST_BARS, MOST_BARS, MOST_BARS_IN_A_PANEL = 12, 40, 22
 
 def axis_label(name: str, units: str, power: int = 1) -> str:
     units = units_of(units, power)
-    return f"{name} ({units})" if units and units not in name else name
+    named = re.search(rf"(?<![^\W_]){re.escape(units)}(?![^\W_])", name)
+    return f"{name} ({units})" if units and not named else name
 
 
 def variable(sample: Sample, column: int = 0) -> str:

@@ -32,10 +32,10 @@ def colophon(runs: list[Run]) -> str:
         seed = getattr(getattr(run.result, "sample", run.result), "seed", None)
         if seed is not None:
             seeds.setdefault(str(seed), set()).update(run.shown_by)
-        if run.reading:
-            file = files.setdefault(run.reading.table, _File(run.reading.table))
+        for reading in run.readings:
+            file = files.setdefault(reading.table, _File(reading.table))
             file.shown_by |= run.shown_by
-            for column, account in run.reading.columns.items():
+            for column, account in reading.columns.items():
                 for sentence in account:
                     file.sentences.setdefault((column, sentence), set()).update(run.shown_by)
     return (

@@ -30,16 +30,21 @@ class Reading:
 class Run:
     result: Result
     look: Look
-    reading: Reading | None
+    readings: list[Reading]
     shown_by: set[int] = field(default_factory=set)
     """The numbers of the cell and the inline values that show it; see `visibility`."""
+
+    @property
+    def reading(self) -> Reading | None:
+        """That of the main data file."""
+        return self.readings[0] if self.readings else None
 
 
 class Runs:
     def __init__(self, folder: Path, parameters: Parameters) -> None:
         self._runner, self._parameters = Runner(folder), parameters
         self._by_name: dict[str, Run] = {}
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, dict[Table, Reading]] = {}
 
     def __iter__(self) -> Iterator[Run]:
         return iter(self._by_name.values())
@@ -64,7 +69,7 @@ class Runs:
             raise InputError(f"The label {look.label} is already taken. Choose another.")
         defaults = (f"{name}-{n}" if n > 1 else name for n in count(1))
         label = look.label or next(n for n in defaults if _identifier(n) not in self._by_name)
-        run = Run(result, replace(look, label=label), self._reading(given))
+        run = Run(result, replace(look, label=label), self._read_by(study, given))
         self._by_name[_identifier(label)] = run
         return run
 
@@ -78,14 +83,16 @@ class Runs:
         earlier = (run for run in self if Study.of(run.result).name == study)
         return next(earlier, None) or self.run(study, {})
 
-    def _reading(self, given: Mapping[str, Any]) -> Reading | None:
+    def _read_by(self, study: Study, given: Mapping[str, Any]) -> list[Reading]:
         """What the latest run read. One that reused a sample read what an earlier run did."""
-        key = repr([given.get(name) for name in (*file_options(), *COLUMNS)])
+        others = [name for name, option in study.options.items() if option.file]
+        key = repr([given.get(name) for name in (*file_options(), *COLUMNS, *others)])
+        found = self._readings.setdefault(key, {})
         for opened in self._runner.files.values():
             if opened.columns:
-                self._readings.setdefault(key, Reading(opened.table)).columns.update(opened.columns)
+                found.setdefault(opened.table, Reading(opened.table)).columns.update(opened.columns)
                 opened.columns.clear()
-        return self._readings.get(key)
+        return list(found.values())
 
 
 def _identifier(label: str) -> str:

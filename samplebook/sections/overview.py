@@ -230,7 +230,7 @@ def present(r: Overview, look: Look) -> Parts:
         ],
         "figure_of": figure_of,
         "untold": untold,
-        "length": lambda f: length_of(r.courses[f.columns[0]].timeline, f.period),
+        "length": lambda f: length_of(r.courses[f.columns[0]], f.period),
         "wandering": [name for name in r.drifting if name not in trending],
         "has_groups": "groups" in tables,
         "group_count": len(r.screen.categories[r.groups].levels) if r.groups else 0,

@@ -64,7 +64,8 @@ def _table(r: TimeSeries, look: Look) -> Table:
         (f"Shift after {s.after}", s.estimate, _interval(s), s.share, s.p_value) for s in r.shifts
     ]
     rows += [
-        (f"Swing over {length_of(r, c.period)}", c.swing, NONE, c.share, c.p_value) for c in r.cycles
+        (f"Swing over {length_of(r, c.period)}", c.swing, NONE, c.share, c.p_value)
+        for c in r.cycles
     ]
     if t and r.n == r.steps:
         rows.append(("Standard deviation of the rest", float(r.remainder.std()), NONE, None, None))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_type_hints
 
-from samplebook.analyses.data.inputs import SampleOptions
+from samplebook.analyses.data.inputs import RowOptions, SampleOptions
 from samplebook.analyses.inference.experiment import PopulationOptions
 from samplebook.analyses.statistics.builtin import BUILT_IN
 from samplebook.display.look import Look
@@ -79,6 +79,11 @@ def reference() -> str:
         ),
         "look_options": _table(options_of(Look)),
         "on_a_sample": "\n\n".join(_entry(s, of_samples) for s in studies if s.on_a_sample),
+        "on_a_table": "\n\n".join(
+            _entry(s, {*RowOptions.__annotations__})
+            for s in studies
+            if not (s.on_a_sample or s.on_a_population)
+        ),
         "on_a_population": "\n\n".join(
             _entry(s, of_populations) for s in studies if s.on_a_population
         ),

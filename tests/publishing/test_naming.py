@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from samplebook.publishing import report
+from samplebook.publishing.drafting import Wanted
 from samplebook.publishing.ledger import NAME, Bundle, Card, Ledger
 from samplebook.publishing.rendering import Outcome
 
@@ -29,7 +30,7 @@ def add(tmp_path, monkeypatch):
             frame.to_json(path, orient="records") if ".json" in name else frame.to_csv(
                 path, index=False
             )
-        options = {"columns": [], "params": params, "fields": {}, "formats": ["html"]}
+        options = {"wanted": Wanted(), "params": params, "fields": {}, "formats": ["html"]}
         assert report.report([str(path)], tmp_path / "out", **options).errors == []
         files = (tmp_path / "out" / "source" / "reports" / "data").glob("*.csv")
         return {file.stem: pd.read_csv(file).iloc[0, 0] for file in files}

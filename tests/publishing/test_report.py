@@ -9,6 +9,7 @@ import pytest
 
 from samplebook.cli import _parse_params
 from samplebook.publishing import report
+from samplebook.publishing.drafting import Wanted
 from samplebook.publishing.rendering import Outcome
 
 
@@ -154,10 +155,11 @@ def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(
         report, "render", lambda _, documents, *a, **k: drafted.extend(documents) or Outcome()
     )
-    options = {"columns": [], "params": {}, "fields": {}, "formats": ["html"]}
+    options = {"wanted": Wanted(), "params": {}, "fields": {}, "formats": ["html"]}
     summary = report.report([str(tmp_path / "wide.csv")], tmp_path / "out", **options)
-    assert len(drafted) == 12
-    assert "after the first 12: mass12, mass13." in summary.warnings[0]
+    assert len(drafted) == 13  # The overview, and twelve columns.
+    assert "only the first 12 measurements" in summary.warnings[0]
+    assert "mass12, mass13" in summary.warnings[0]
 
 
 @pytest.mark.parametrize(
