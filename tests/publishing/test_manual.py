@@ -36,6 +36,7 @@ samplebook() {
 def follow(tmp_path, faithful):
     def follow(page):
         shutil.copy(faithful, tmp_path)
+        shutil.copy(faithful.with_name("penguins.csv"), tmp_path)
         script = PRELUDE
         for _, language, title, text in BLOCK.findall((DOCS / page).read_text()):
             assert title or language == "sh", text
@@ -81,3 +82,9 @@ def test_your_own_site(follow, tmp_path):
     assert "colours.css" in published("index.html")
     assert "--accent" in published("colours.css")
     assert "3.488" in published("reports/eruptions.html")
+
+
+def test_whole_tables(follow, tmp_path, pdf):
+    follow("tables.md")
+    [path] = (tmp_path / "penguins-report" / "reports").glob("*.pdf")
+    assert "Gentoo" in pdf(path).pages[0]

@@ -143,7 +143,9 @@ def test_weights_by_position_and_a_second_format(run, tmp_path):
         run("report", "t.csv", "-P", "weights:2", "--to", to, cwd=tmp_path)
     out = tmp_path / "t-report"
     assert (out / "source/reports/data/t-size.csv").read_text().startswith("size,count\n")
-    assert {path.name for path in (out / "reports").glob("*.*")} == {"t-size.html", "t-size.pdf"}
+    assert {path.name for path in (out / "reports").glob("*.*")} == {
+        f"t-{part}.{to}" for part in ("overview", "size") for to in ("html", "pdf")
+    }
     assert "45 values" in (out / "reports" / "t-size.html").read_text()
 
 
