@@ -179,11 +179,11 @@ class Leading:
                 "difference": self._difference,
                 "shares": self._difference,
                 "trend": self._trend,
+                "correlation": self._correlation,
+                "reversal": self._correlation,
             }
             is_real = self.screen.is_real(candidate)
-            self._tested[candidate] = (
-                describe.get(candidate.family, self._correlation)(candidate) if is_real else None
-            )
+            self._tested[candidate] = describe[candidate.family](candidate) if is_real else None
         return self._tested[candidate]
 
     def _difference(self, candidate: Candidate) -> Finding | None:

@@ -1,8 +1,8 @@
 """Finds the abrupt and lasting changes in a series' level.
 
-Steps are proposed by least squares, and the weakest is dropped until each that remains is
-needed beside a line with autocorrelated noise (a random walk included), and is no smooth curve,
-drifting level or run of wild values.
+Shifts are proposed by least squares. The weakest is dropped until each is significant against a
+linear trend with AR(1) noise (a random walk included), and no smooth curve, drifting level or run
+of outliers explains it.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ P_VALUE = 0.01
 FEWEST_STEPS = 20
 SHORTEST_LEVEL, SHORTEST_SHARE = 5, 0.02
 MOST_SHIFTS = 6
-# Trying every place for a step is like making this many tests, times the root of their number.
+# Searching n positions for a shift counts as SEARCH_FACTOR times sqrt(n) tests.
 SEARCH_FACTOR = 12
 CURVE_DEGREE = 4
 # A shift must also be this clear against a level that drifts at any of several speeds.
@@ -30,12 +30,12 @@ DRIFT_P_VALUE, DRIFTS_TRIED = 0.05, 16
 # It must be this many long-run standard errors, in the values and in their ranks' normal scores.
 LASTING_T, SCORES_T = 4.0, 4.4
 SMALLEST_SHARE = 0.005
-# What a slope must add to twice the log likelihood to stay beside the steps: 1% of chi-square.
+# The deviance that a slope must gain to stay beside the shifts: chi-square's 99th percentile.
 SLOPE_DEVIANCE = 6.63
-# A step that is not proved, but beats a line by this much deviance, leaves the course undecided.
+# A shift that is not proved, but beats a line by this much deviance, leaves the course undecided.
 UNDECIDED_DEVIANCE = 3.0
-# One long stride of a random walk is no shift. So the series must return to its levels, by this
-# much deviance, unless the step gains more than any but the heaviest tails could give.
+# A random walk can make one large move. So stationary noise must beat a random walk by the first
+# deviance, unless the shift itself gains the second.
 RETURNING_DEVIANCE, UNMISTAKABLE_DEVIANCE = 16, 60
 AUTOCORRELATIONS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87, 0.93, 0.97, 0.99, 1])
 
@@ -112,7 +112,7 @@ def _best_start(time: Floats, y: Floats, others: list[int], degree: int) -> int 
     return int(gains.argmax()) if gains.max() > 0 else None
 
 
-def _settled(time: Floats, y: Floats, starts: list[int]) -> tuple[list[int], int]:
+def _refit_positions(time: Floats, y: Floats, starts: list[int]) -> tuple[list[int], int]:
     """Each step moved to its best place given the others, and 1 if a slope is needed too."""
     fits = []
     for degree in (0, 1):
@@ -125,7 +125,7 @@ def _settled(time: Floats, y: Floats, starts: list[int]) -> tuple[list[int], int
 
 
 def _size(columns: Floats, y: Floats, which: int) -> tuple[float, Variance]:
-    """A coefficient, and its variance if the residuals' level wanders as it is seen to."""
+    """A coefficient, and its variance allowing for serial correlation in the residuals."""
     weights = columns @ np.linalg.pinv(columns.T @ columns)[which]
     left, design = _residuals(columns, y), Series.in_row_order(y.size)
     level = design.variance(left)
@@ -137,7 +137,7 @@ def _size(columns: Floats, y: Floats, which: int) -> tuple[float, Variance]:
 
 
 def _drifting_deviance(columns: Floats, y: Floats) -> float:
-    """The same with noise about a level that takes a random walk, which cosines diagonalise."""
+    """The deviance for a random walk plus white noise, whose covariance cosines diagonalise."""
     table = fft.dct(np.column_stack([columns[:, 1:], y]), axis=0, norm="ortho")[1:]
     walk = 1 / (2 - 2 * np.cos(np.pi * np.arange(1, y.size) / y.size))
     variances = 1 + np.append(0, np.geomspace(3 / y.size**2, 30, DRIFTS_TRIED))[:, None] * walk
@@ -145,7 +145,7 @@ def _drifting_deviance(columns: Floats, y: Floats) -> float:
     return float(((y.size - 1) * np.log(left) + np.log(variances).sum(axis=1)).min())
 
 
-def _searched(gain: float, n: int, steps: int = 1) -> float:
+def _p_after_search(gain: float, n: int, steps: int = 1) -> float:
     """The chance that steps at the best of n places would gain this much deviance."""
     tests = (SEARCH_FACTOR * sqrt(n)) ** steps / steps**2
     return tests * float(special.chdtrc(steps, max(gain, 0)))
@@ -162,7 +162,7 @@ def _p_values(time: Floats, y: Floats, starts: list[int], degree: int) -> list[f
     for count in (1, 2):
         for at in range(len(starts) - count + 1):
             rest = _columns(time, starts[:at] + starts[at + count :], 1)
-            p_value = _searched(_deviance(rest, y) - deviance, y.size, count)
+            p_value = _p_after_search(_deviance(rest, y) - deviance, y.size, count)
             found[at : at + count] = np.maximum(found[at : at + count], p_value)
     return [float(p_value) for p_value in found]
 
@@ -183,7 +183,7 @@ def _is_doubtful(
     if not returns and _deviance(without, y) - deviance < UNMISTAKABLE_DEVIANCE:
         return True
     drifting = _drifting_deviance(without, y) - _drifting_deviance(columns, y)
-    if _searched(drifting, y.size) > DRIFT_P_VALUE:
+    if _p_after_search(drifting, y.size) > DRIFT_P_VALUE:
         return True
     size, variance = _size(columns, y, own)
     if size**2 < LASTING_T**2 * variance.value:
@@ -195,13 +195,15 @@ def _is_doubtful(
     return size**2 < SCORES_T**2 * variance.value
 
 
-def _tested(time: Floats, y: Floats, plain: Floats) -> tuple[list[int], int, list[float]]:
+def _significant_shifts(
+    time: Floats, y: Floats, plain: Floats
+) -> tuple[list[int], int, list[float]]:
     starts: list[int] = []
     for _ in range(min(MOST_SHIFTS, y.size // FEWEST_STEPS)):
         if start := _best_start(time, y, starts, 1):
             starts.append(start)
     while starts:
-        starts, degree = _settled(time, y, starts)
+        starts, degree = _refit_positions(time, y, starts)
         p_values = _p_values(time, y, starts, degree)
         weakest = int(np.argmax(p_values))
         doubts = (
@@ -223,7 +225,7 @@ def _without_spikes(y: Floats) -> Floats:
 
 
 def _exact_start(values: Floats, edges: Ints, start: int) -> int:
-    """The best step within two batches of a batch's edge."""
+    """A long series is searched as batch means. This finds the exact time, within two batches."""
     first, stop = edges[start - 2], edges[start + 2]
     if stop - first == 4:
         return int(edges[start])
@@ -233,7 +235,7 @@ def _exact_start(values: Floats, edges: Ints, start: int) -> int:
 
 
 def levels_of(line: Timeline, values: Floats) -> Levels:
-    """The shifts in `values`, which are the line's own less any cycles."""
+    """The shifts in `values`, which are the timeline's values with any cycles removed."""
     n, scale = values.size, float(values.std())
     if n < FEWEST_STEPS or scale <= 1e-6 * line.values.std():
         return Levels((), True, values, False)
@@ -244,7 +246,7 @@ def levels_of(line: Timeline, values: Floats) -> Levels:
         for each in (full_time, (values - values.mean()) / scale)
     )
     y = _without_spikes(plain)
-    starts, degree, p_values = _tested(time, y, plain)
+    starts, degree, p_values = _significant_shifts(time, y, plain)
     exact = [_exact_start(values, edges, start) for start in starts]
     columns = _columns(time, starts, degree)
     left = float(np.var(_residuals(columns, plain)))

@@ -20,8 +20,8 @@ from .recommendation import Estimator
 class StratifiedDifference(Estimator):
     """Each stratum's difference, weighted by n₁n₂ / (n₁ + n₂), as Cochran's (1954) is.
 
-    That is the group's coefficient in a regression on the strata, so its error is HC3's. `sample`
-    has the rows of both groups, and `in_first` is 1 for those of the first.
+    That is the group's coefficient in a regression on the strata, and its error is HC2's, adjusted
+    for the design. `sample` has both groups' rows, and `in_first` is 1 for those of the first.
     """
 
     sample: Sample
@@ -32,8 +32,8 @@ class StratifiedDifference(Estimator):
     @cached_property
     def _contrast(self) -> Floats:
         """The estimate is this weighted sum of the values."""
-        spread = centred(self.in_first, self.strata)
-        return spread / (float(np.einsum("i,i", spread, spread)) or np.nan)
+        indicator = centred(self.in_first, self.strata)
+        return indicator / (float(np.einsum("i,i", indicator, indicator)) or np.nan)
 
     @cached_property
     def estimate(self) -> float:
@@ -45,13 +45,14 @@ class StratifiedDifference(Estimator):
 
     @cached_property
     def linearised(self) -> dependent.Linearised:
-        design, spread = self.sample.design, centred(self.in_first, self.strata)
-        residuals = centred(self.sample.x, self.strata) - self.estimate * spread
-        leverage = 1 / np.bincount(self.strata)[self.strata] + self._contrast * spread
-        # A stratum's own mean takes a known share of each residual, which the square root restores.
+        design, indicator = self.sample.design, centred(self.in_first, self.strata)
+        residuals = centred(self.sample.x, self.strata) - self.estimate * indicator
+        leverage = 1 / np.bincount(self.strata)[self.strata] + self._contrast * indicator
+        # Fitting shrinks a residual's variance by 1 - leverage, so divide by the root of that.
         scale = np.sqrt(np.where(leverage < 1 - 1e-10, 1 - leverage, np.inf))
         influence = self._contrast * residuals / scale
         if isinstance(design, Subjects):
+            # A cautious stand-in for leaving out each subject, with two means fitted.
             influence *= design.sizes.size / max(design.sizes.size - 2, 1)
         return dependent.Linearised(self.estimate, influence, design, self._contrast)
 
@@ -63,8 +64,8 @@ class StratifiedDifference(Estimator):
 
     def usual(self, level: float) -> Interval:
         variance = self.linearised.variance
-        left = self.sample.n - np.unique(self.strata).size - 1
-        if left < 1 or not variance.value > 0:
+        freedom = self.sample.n - np.unique(self.strata).size - 1
+        if freedom < 1 or not variance.value > 0:
             return Interval("none", reason="the strata leave nothing to measure the error by")
-        half = half_width(Variance(variance.value, min(variance.freedom, left)), level)
+        half = half_width(Variance(variance.value, min(variance.freedom, freedom)), level)
         return around("stratified", self.estimate, half)

@@ -24,7 +24,7 @@ from samplebook.display.spreadsheets import protected
 from samplebook.reading.note import ColumnOrigin, Origin, StoredDesign
 from samplebook.studies.files import FileFrame
 
-# Numbers with more distinct values than this are no categories, so their spelling is not kept.
+# Above this many distinct values, a numeric column's original text (01, $5) is not saved.
 MOST_SPELLINGS = 200
 
 
@@ -37,10 +37,10 @@ def export(
 ) -> None:
     """Writes these columns alone, for a study of the first of them with these options.
 
-    Whatever says what the rows are is written too, but with subjects and sites numbered afresh, and
+    Subject, site and time columns are kept too, but with subjects and sites numbered afresh, and
     time counted from 0. A `view` of the file has only some of its rows, or more columns.
     """
-    sheet = _Sheet(file, view or file)
+    sheet = _CsvExport(file, view or file)
     for name in dict.fromkeys(map(sheet.frame.name, columns)):
         sheet.add(name)
     analysed = sheet.frame.glance(columns[0])
@@ -52,7 +52,7 @@ def export_table(
     file: FileFrame, kinds: Mapping[str, Kind], path: Path, options: Mapping[str, Any], view: Frame
 ) -> None:
     """Writes the columns that have `kinds`. Identifiers, subjects and text are numbered afresh."""
-    sheet = _Sheet(file, view, kinds=kinds)
+    sheet = _CsvExport(file, view, kinds=kinds)
     for name, kind in kinds.items():
         if kind in PRIVATE:
             sheet.add_numbered(name, view.glance(name))
@@ -62,7 +62,7 @@ def export_table(
 
 
 @dataclass
-class _Sheet:
+class _CsvExport:
     """The columns to be written, and what their note must say."""
 
     file: FileFrame
@@ -156,7 +156,7 @@ class _Sheet:
         }
         note: dict[str, object] = {key: value for key, value in about.items() if value}
         note |= {"separator": "comma", "decimal": "point", "header": "1", "lines": "2-end"}
-        # Any codes for missing values are gone already, so those that remain were meant to be kept.
+        # Codes for missing values are already removed, so they must not be sought on rereading.
         note |= {"missing": [], "origin": _without_nulls(msgspec.to_builtins(origin))}
         text = yaml.safe_dump(note, allow_unicode=True, sort_keys=False)
         path.with_suffix(".yml").write_text(text, encoding="utf-8")
@@ -184,7 +184,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _quoted(name: str) -> str:
-    """A name that is not a plain word is quoted, so that no file starts like another format."""
+    """A name that is not a plain word is quoted, so that it cannot pass for a file signature."""
     return (
         name if re.fullmatch(r"[a-z]\w*", name) else '"' + protected(name).replace('"', '""') + '"'
     )

@@ -16,7 +16,7 @@ _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/Library"
 
 
 def variables(stage: Path) -> dict[str, str]:
-    """The environment that makes a kernel keep its list in this folder."""
+    """Environment variables that make a Jupyter kernel log, in this folder, the files it reads."""
     return {
         "PYTHONSTARTUP": str(Path(__file__).with_name("kernel_startup.py")),
         "SAMPLEBOOK_READS": str(stage / _LOG),

@@ -6,12 +6,14 @@ from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
 from math import isfinite
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from samplebook.analyses import studies
 from samplebook.analyses.errors import unknown
-from samplebook.analyses.results import Result
 from samplebook.studies.options import NAMES, Option, options_of
+
+if TYPE_CHECKING:  # A build with nothing to do must not load numpy.
+    from samplebook.analyses.results import Result
 
 STUDIES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__))
 
@@ -25,7 +27,7 @@ class Study:
             raise unknown("study", self.name, STUDIES)
 
     @staticmethod
-    def of(result: Result) -> "Study":
+    def of(result: "Result") -> "Study":
         return Study(type(result).__module__.rpartition(".")[2].replace("_", "-"))
 
     @property
@@ -33,9 +35,9 @@ class Study:
         return self.name.replace("-", "_")
 
     @property
-    def analysis(self) -> Callable[..., Result]:
+    def analysis(self) -> Callable[..., "Result"]:
         module = import_module(f"{studies.__name__}.{self.module}")
-        function: Callable[..., Result] = getattr(module, self.module)
+        function: Callable[..., "Result"] = getattr(module, self.module)
         return function
 
     @property
