@@ -55,10 +55,11 @@ def _complaining() -> Iterator[None]:
 
 
 def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+    """A key's last value counts, except that conditions and mappings add up."""
     import yaml
 
     from samplebook.documents import yamltext
-    from samplebook.studies.options import TEXTS
+    from samplebook.studies.options import MAPPINGS, TEXTS
     from samplebook.studies.register import verbatim_options
 
     verbatim = verbatim_options(ctx.params.get("study"))
@@ -67,7 +68,7 @@ def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -
         key, colon, text = (part.strip() for part in pair.partition(":"))
         if not (key and colon):
             raise click.BadParameter(f"write '{pair}' as key:value, such as level:0.9")
-        params[key] = text
+        earlier, params[key] = params.get(key), text
         if key not in verbatim:
             try:
                 params[key] = yamltext.load(text)
@@ -76,10 +77,14 @@ def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -
                 raise click.BadParameter(
                     f"'{text:.60}' cannot be read as YAML ({problem}). Put it in quotes."
                 ) from None
-        elif text.startswith(("'", '"') if key in TEXTS else ("'", '"', "[")):
+        elif key in MAPPINGS or text.startswith(("'", '"') if key in TEXTS else ("'", '"', "[")):
             with suppress(yaml.YAMLError):
                 value = yamltext.load(text, typed=False)
-                params[key] = text if isinstance(value, dict) else value
+                params[key] = value if isinstance(value, dict) == (key in MAPPINGS) else text
+        if key == "where" and earlier:
+            params[key] = f"({earlier}) and ({params[key]})"
+        elif isinstance(earlier, dict) and isinstance(params[key], dict):
+            params[key] = earlier | params[key]
     return params
 
 

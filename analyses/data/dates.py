@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 DAYS_A_YEAR = 365.25
-SECONDS_A_YEAR = DAYS_A_YEAR * 86_400
+SECONDS_A_DAY = 86_400
+SECONDS_A_YEAR = DAYS_A_YEAR * SECONDS_A_DAY
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 ROWS_TRIED = 200
 
@@ -62,8 +63,8 @@ class Dates:
 def from_seconds(seconds: Floats) -> Floats:
     """Seconds since 1970 as years. Dates that all start a month step by exact twelfths."""
     known = seconds[np.isfinite(seconds)]
-    if np.all(known[:ROWS_TRIED] % 86_400 == 0) and np.all(known % 86_400 == 0):
-        days = (known // 86_400).astype("datetime64[D]")
+    if np.all(known[:ROWS_TRIED] % SECONDS_A_DAY == 0) and np.all(known % SECONDS_A_DAY == 0):
+        days = (known // SECONDS_A_DAY).astype("datetime64[D]")
         months = days.astype("datetime64[M]")
         if np.all(days == months):
             years = np.full(seconds.size, np.nan)
@@ -89,7 +90,7 @@ def seconds_of(year: Floats, month: Floats, day: Floats) -> Floats:
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (np.abs(year) < 1e4)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
     days = months.astype("datetime64[D]").astype(np.float64) + day - 1
-    return np.where(valid, days * 86_400, np.nan)
+    return np.where(valid, days * SECONDS_A_DAY, np.nan)
 
 
 def _seconds(text: "pl.Series", form: str) -> Floats:
@@ -116,7 +117,7 @@ def _seconds(text: "pl.Series", form: str) -> Floats:
         hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
     zone = number("zone", 0)
     minutes = 60 * (hour - np.trunc(zone / 100)) + number("minute", 0) - np.fmod(zone, 100)
-    start = seconds_of(year, month, number("day", 1)) + (number("week", 1) - 1) * 7 * 86_400
+    start = seconds_of(year, month, number("day", 1)) + (number("week", 1) - 1) * 7 * SECONDS_A_DAY
     return start + 60 * minutes + number("second", 0)
 
 

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..results import Floats
 from ..simulation import formulas
 from .columns import Column
-from .dates import parse_dates, to_seconds
+from .dates import SECONDS_A_DAY, parse_dates, to_seconds
 from .frames import Frame
 
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
@@ -135,7 +135,10 @@ class Expression:
             return self._operands(right, left, ordered=ordered)[::-1]
         column, label = self._column(left), self._set_aside_as("label", right)
         if column and column.is_date and label is not None:
-            return to_seconds(column.values), _date(label, column)
+            seconds = to_seconds(column.values)
+            if ":" not in label:  # A date with no time stands for its whole day.
+                seconds = seconds - seconds % SECONDS_A_DAY
+            return seconds, _date(label, column)
         if not column or not (column.levels or label is not None):
             return self._number(left), self._number(right)
         if ordered:

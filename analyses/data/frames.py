@@ -15,7 +15,7 @@ from .clocks import as_time
 from .columns import UNNAMED, Column, column_of
 from .dates import Dates, from_seconds, parse_dates
 from .designs import Design
-from .kinds import Kind, kind_of, weight_among
+from .kinds import Kind, kind_of, may_be_personal, weight_among
 from .structure import Structure
 
 # In a wider table, a later column can hold subjects or times only if its name suggests so.
@@ -93,6 +93,20 @@ class Frame(ABC):
             or ("weight" if name == weight else self._kind(name, counted=bool(weight)))
             for name in self.names
         }
+
+    def public_labels(self, key: str | int) -> Column:
+        """The column as labels that will be shown. It is refused if they would identify people."""
+        name = self.name(key)
+        if may_be_personal(self.glance(name)) and self.kinds[name] in (
+            "subject",
+            "identifier",
+            "text",
+        ):
+            raise InputError(
+                f"{name} seems to hold names, IDs or free text, which a report never shows. "
+                f"If its values may be shown, set kinds: {{{name}: category}}."
+            )
+        return self.labels(name)
 
     def _kind(self, name: str, *, counted: bool) -> Kind:
         return kind_of(self.glance(name), self.structure, counted=counted)

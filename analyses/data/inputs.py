@@ -126,6 +126,8 @@ def given_column(frame: Frame, option: str, given: Any) -> Column:
     if not is_name(given):
         frame = Arrays({str(getattr(given, "name", None) or option): given})
         given = 1
+    elif option == "by":
+        return frame.public_labels(given)
     if option == "time":
         return frame.times(given)
     return frame.column(given) if option == "weights" else frame.labels(given)

@@ -33,6 +33,14 @@ _HTTP_STATUSES = {
 }
 
 
+def may_be_personal(column: Column) -> bool:
+    """Whether its name or its labels suggest people, their addresses or their own words."""
+    hints = (names.names_people, names.names_personal, names.names_free_text)
+    return any(hint(column.name) for hint in hints) or any(
+        map(_CONTACT.search, column.levels[:1000])
+    )
+
+
 def _of_labels(column: Column, counted: bool) -> Kind:
     """`counted` says that the table has weights, so that a category may stand on a single row."""
     sizes, some = column.distinct[1], column.levels[:1000]

@@ -108,7 +108,7 @@ def counts(
         [column] = found
     if not is_name(column):
         raise InputError("counts takes one column, by its name. For two, give the other as by.")
-    labels = frame.labels(column)
+    labels = frame.public_labels(column)
     if labels.distinct[0].size > MAX_GROUPS:
         raise InputError(
             f"{labels.name} has {labels.distinct[0].size:,} different values, and the limit is "

@@ -29,8 +29,9 @@ MOST_FINDINGS = 7
 MOST_ON_QUALITY = 2
 MOST_REPEATS = 12
 MOST_FOLLOWED = 12
-# A cycle or a shift matters if it explains this share of a column's variance.
-LEAST_SHARE = 0.05
+# The share of a column's variance that a cycle or a shift must explain to matter. For a shift, it
+# is that of a gap of a fifth of a standard deviation between two halves.
+LEAST_CYCLE_SHARE, LEAST_SHIFT_SHARE = 0.05, 0.01
 # A small p-value for a shift is too small in a short series. This held in benchmarks/findings.py.
 SHIFT_MARGIN = 2
 
@@ -186,7 +187,7 @@ def _patterns(screen: Screen, courses: dict[str, TimeSeries]) -> list[Finding]:
         alpha, columns = screen.family_alpha("trend"), (name, *screen.clock_sources)
         units = course.sample.units or names.units_in(name)
         for shift in sorted(course.shifts, key=lambda shift: -shift.share)[:1]:
-            if shift.p_value < alpha / SHIFT_MARGIN and shift.share >= LEAST_SHARE:
+            if shift.p_value < alpha / SHIFT_MARGIN and shift.share >= LEAST_SHIFT_SHARE:
                 found = Finding(
                     kind="trend",
                     columns=columns,
@@ -199,7 +200,7 @@ def _patterns(screen: Screen, courses: dict[str, TimeSeries]) -> list[Finding]:
                 )
                 shifts.append((shift.share, found))
         for cycle in course.cycles[:1]:
-            if cycle.p_value < alpha and cycle.share >= LEAST_SHARE:
+            if cycle.p_value < alpha and cycle.share >= LEAST_CYCLE_SHARE:
                 found = Finding(
                     kind="trend",
                     columns=columns,

@@ -72,7 +72,8 @@ def _columns(data: Data, given: Any, option: str) -> list[Column]:
     """The columns that an option holds, or that it names in the data."""
     keys = listed(given)
     if data is not None and keys and all(map(is_name, keys)):
-        return [frame_of(data).column(key) for key in keys]
+        frame = frame_of(data)
+        return [frame.public_labels(k) if frame.column(k).levels else frame.column(k) for k in keys]
     if keys and all(isinstance(key, str) for key in keys):
         raise InputError(f"{option} names a column, so it needs data.")
     columns = frame_of(given).default_columns(0, ())

@@ -138,7 +138,7 @@ class Drafter:
         return _Part(source, label, file, view, params, (label,) if among_others else ())
 
     def _groups(self, whole: _Part, column: str) -> Iterator[_Part]:
-        labels = in_own_order(whole.view.labels(column))
+        labels = in_own_order(whole.view.public_labels(column))
         if len(labels.levels) > MOST_GROUPS:
             raise InputError(
                 f"{labels.name} has {len(labels.levels):,} groups, and --each takes at most "

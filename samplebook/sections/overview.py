@@ -51,7 +51,7 @@ def _described(profile: Profile, look: Look) -> Markdown:
         shown = np.argsort(-sizes, kind="stable")[: 2 if sizes.size == 2 else 1]
         shares = (
             f"{escape(shortened(column.levels[at], LABEL_EMS))} "
-            f"{percent(sizes[at] / sizes.sum(), figures=2)}"
+            f"({percent(sizes[at] / sizes.sum(), figures=2)})"
             for at in shown
         )
         return Markdown(
@@ -92,10 +92,21 @@ def _columns(r: Overview, look: Look) -> Table:
     )
 
 
-def _by_group(r: Overview, look: Look) -> Table:
+def _second_factor(r: Overview) -> str | None:
+    """A category that is crossed evenly with the main groups, as in a factorial experiment."""
+    main = r.screen.categories[r.groups or ""]
+    for name, other in r.screen.categories.items():
+        pairs = main.values * len(other.levels) + other.values
+        _, sizes = np.unique(pairs[~np.isnan(pairs)], return_counts=True)
+        if sizes.size == len(main.levels) * len(other.levels) and np.ptp(sizes) == 0:
+            return name
+    return None
+
+
+def _by_group(r: Overview, grouping: str, look: Look) -> Table:
     """Each measurement's mean and standard deviation, and each yes or no's share, in each group."""
     screen = r.screen
-    by = screen.categories[r.groups or ""]
+    by = screen.categories[grouping]
     largest = np.sort(np.argsort(-by.distinct[1], kind="stable")[:MOST_GROUPS_ACROSS])
     members = [by.values == code for code in largest]
     leading = [name for finding in r.findings for name in _all_columns(finding)]
@@ -210,8 +221,10 @@ def present(r: Overview, look: Look) -> Parts:
         figure_of[at] = next((a for a in same if figure_of.get(a) == a), at)
     figures = {at: _evidence(r, finding) for at, finding in numbered}
     tables = {"main": _columns(r, look)}
-    if r.groups and len(table := _by_group(r, look)) > 1:
+    if r.groups and len(table := _by_group(r, r.groups, look)) > 1:
         tables["groups"] = table
+    if factor := _second_factor(r) if "groups" in tables else None:
+        tables["factor"] = _by_group(r, factor, look)
     trending = [
         name for _, found in numbered if found.kind == "trend" for name in _all_columns(found)
     ]
@@ -232,6 +245,7 @@ def present(r: Overview, look: Look) -> Parts:
         "untold": untold,
         "length": lambda f: length_of(r.courses[f.columns[0]], f.period),
         "wandering": [name for name in r.drifting if name not in trending],
+        "factor": factor,
         "has_groups": "groups" in tables,
         "group_count": len(r.screen.categories[r.groups].levels) if r.groups else 0,
         "tabulated": min(MOST_GROUPS_ACROSS, len(tables["groups"].columns) - 1)

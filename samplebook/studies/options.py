@@ -32,7 +32,8 @@ TEXTS = {
     "xlabel",
     "ylabel",
 }
-NAMES = {*TEXTS, *COLUMNS, "column", "groups", "missing", "derive", "kinds"}
+MAPPINGS = {"derive", "kinds"}
+NAMES = {*TEXTS, *COLUMNS, *MAPPINGS, "column", "groups", "missing"}
 
 
 @dataclass(frozen=True)

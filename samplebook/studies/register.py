@@ -37,7 +37,7 @@ class Study:
     @property
     def analysis(self) -> Callable[..., "Result"]:
         module = import_module(f"{studies.__name__}.{self.module}")
-        function: Callable[..., "Result"] = getattr(module, self.module)
+        function: Callable[..., Result] = getattr(module, self.module)
         return function
 
     @property

@@ -231,3 +231,29 @@ def test_a_refusal_names_its_cause(study, options, message):
     column = {"column": "bill_length_mm"} if study in ("summary", "compare") else {}
     with pytest.raises(sb.InputError, match=message):
         run(study, **column, **options)
+
+
+STAFF = {"manager": ["Tom Baker", "Sara Khan"] * 5, "pay": [3.5, 9, 4, 8, 5, 7.5, 3, 9.5, 4.5, 8.5]}
+
+
+@pytest.mark.parametrize(
+    ("study", "options"),
+    [
+        ("summary", {"column": "pay", "by": "manager"}),
+        ("compare", {"column": "pay", "by": "manager"}),
+        ("counts", {"column": "manager"}),
+        ("regression", {"y": "pay", "x": "manager"}),
+    ],
+)
+def test_names_are_shown_only_as_a_stated_category(study, options):
+    with pytest.raises(sb.InputError, match=r"kinds: \{manager: category\}"):
+        getattr(sb, study)(STAFF, **options)
+    result = getattr(sb, study)(STAFF, kinds={"manager": "category"}, **options)
+    assert "Tom Baker" in str(sb.to_dict(result))
+
+
+@pytest.mark.parametrize(("sign", "rows"), [("==", 24), ("<=", 48), ("<", 24), (">", 24)])
+def test_a_bare_date_stands_for_its_whole_day(sign, rows):
+    hours = np.datetime64("2026-03-02T00") + np.arange(72)
+    table = {"at": hours.astype("datetime64[s]"), "x": np.sin(np.arange(72.0))}
+    assert sb.summary(table, column="x", where=f'at {sign} "2026-03-03"').n == rows

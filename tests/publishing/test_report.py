@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import click
 import pytest
 
 from samplebook.cli import _parse_params
@@ -174,7 +175,19 @@ def test_columns_beyond_the_limit_are_named(tmp_path, monkeypatch):
         ("title:[Draft]", "[Draft]"),
         ("resamples:[50, 100]", [50, 100]),
         ("independent:true", True),
+        ("derive:{kg: mass / 1000}", {"kg": "mass / 1000"}),
+        ("kinds:{007: category}", {"007": "category"}),
     ],
 )
 def test_parameters_are_yaml_but_names_stay_as_typed(pair, value):
-    assert list(_parse_params(None, None, (pair,)).values()) == [value]
+    assert list(_parse_params(click.Context(click.Command("report")), None, (pair,)).values()) == [
+        value
+    ]
+
+
+def test_repeated_conditions_and_mappings_add_up():
+    pairs = ("where:a > 1 or b > 1", "where:c > 1", "derive:{x: a}", "derive:{y: b}")
+    assert _parse_params(click.Context(click.Command("report")), None, pairs) == {
+        "where": "(a > 1 or b > 1) and (c > 1)",
+        "derive": {"x": "a", "y": "b"},
+    }
