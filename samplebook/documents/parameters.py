@@ -79,7 +79,7 @@ class Parameters:
         for name in sorted(self.values.keys() - self.used):
             if f"params.{name}" in source or f"${name}" in source:
                 continue
-            known = {*_every_option()}
+            known = {*every_option()}
             misspelt = name not in known and get_close_matches(name, known, cutoff=0.75)
             if name not in known and (name in self.overrides or misspelt):
                 raise unknown("parameter", name, sorted({*known, *self.declared} - {name}))
@@ -90,7 +90,7 @@ class Parameters:
                 )
 
 
-def _every_option() -> Iterable[str]:
+def every_option() -> Iterable[str]:
     return [
         *(name for study in STUDIES for name in Study(study).options),
         *options_of(Look),

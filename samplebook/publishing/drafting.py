@@ -17,8 +17,9 @@ from samplebook.analyses.data.inputs import VIEW_OPTIONS
 from samplebook.analyses.data.kinds import PRIVATE, Kind
 from samplebook.analyses.data.tables import MAX_COLUMNS
 from samplebook.analyses.data.views import View, viewed
-from samplebook.analyses.errors import InputError
+from samplebook.analyses.errors import InputError, unknown
 from samplebook.display.markup import escape
+from samplebook.documents.parameters import every_option
 from samplebook.publishing import frontmatter, naming, scaffold
 from samplebook.publishing.columns import columns_of_numbers, open_file
 from samplebook.publishing.exporting import export, export_table
@@ -113,6 +114,9 @@ class Drafter:
 
     def draft(self, sources: Sequence[str]) -> list[Draft]:
         """A bad file or column is noted among the errors, and the others are drafted."""
+        known = {*every_option()}
+        if misspelt := self.params.keys() - known:
+            raise unknown("parameter", min(misspelt), sorted(known))
         labels = _labels(sources)
         for source, label in labels.items():
             with self._noting_errors(label):

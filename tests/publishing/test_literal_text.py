@@ -75,9 +75,10 @@ def test_a_hostile_column_and_names_in_other_scripts(run, tmp_path, browser, pdf
     )
     run("report", "./-my $(data).csv", "-o", "out", "--author", "वजन вес", cwd=tmp_path)
 
-    [path] = (tmp_path / "out" / "reports").glob("*.html")
+    pages = (tmp_path / "out" / "reports").glob("*.html")
+    path, overview = sorted(pages, key=lambda path: path.stem.endswith("overview"))
     page = browser.new_page()
-    for each in (path, tmp_path / "out" / "index.html"):
+    for each in (path, overview, tmp_path / "out" / "index.html"):
         page.goto(each.as_uri())
         assert column.casefold() in page.inner_text("main").casefold()
         page.evaluate("document.fonts.ready")

@@ -54,7 +54,7 @@ def follow(tmp_path, faithful):
 
 def test_a_first_report(follow, tmp_path):
     follow("first-report.md")
-    assert len(list((tmp_path / "faithful-report" / "reports").glob("*.pdf"))) == 2
+    assert len(list((tmp_path / "faithful-report" / "reports").glob("*.pdf"))) == 3
     assert "Waiting for Old Faithful" in (tmp_path / "geyser/source/_site/index.html").read_text()
 
 
