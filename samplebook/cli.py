@@ -58,7 +58,7 @@ def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -
     """A key's last value counts, except that conditions and mappings add up."""
     import yaml
 
-    from samplebook.documents import yamltext
+    from samplebook import yamltext
     from samplebook.studies.options import MAPPINGS, TEXTS
     from samplebook.studies.register import verbatim_options
 

@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 import yaml
 
+from samplebook import yamltext
 from samplebook.analyses.errors import InputError
-from samplebook.documents import yamltext
 from samplebook.studies.register import verbatim_options
 
 HIDING_CLASS = re.compile(r"content-(hidden|visible)|(\.|:::[ \t]*|class *=[^>}\n]*)hidden")

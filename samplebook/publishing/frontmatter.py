@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
+from samplebook import yamltext
 from samplebook.analyses.errors import InputError
-from samplebook.documents import yamltext
 from samplebook.documents.cells import split
 
 

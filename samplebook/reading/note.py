@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 import yaml
 
+from samplebook import yamltext
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.reading import limits
 from samplebook.reading.options import OPTIONS
@@ -73,8 +74,8 @@ def read_note(path: Path) -> Note:
     try:
         if path.stat().st_size > limits.NOTE_BYTES:
             raise InputError(f"It is larger than the limit of {limits.NOTE_BYTES:,} bytes.")
-        # BaseLoader keeps every scalar as text: a column named 007, a title of 1984.
-        entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        # Every scalar is kept as text: a column named 007, a title of 1984.
+        entries = yamltext.load(path.read_bytes(), typed=False) or {}
         if not isinstance(entries, dict):
             raise InputError("It should hold lines such as 'title: Waiting times'.")
         keys = ["title", "credit", "units", "kinds", *OPTIONS]
@@ -87,8 +88,10 @@ def read_note(path: Path) -> Note:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = f"Line {line} is not YAML: {error.problem}. Put text that has a colon in quotes."
-    except (yaml.YAMLError, OSError, RecursionError):
+    except (yaml.reader.ReaderError, OSError):
         cause = "Save it as YAML text in UTF-8."
+    except yaml.YAMLError as error:
+        cause = f"{str(error).capitalize()}."
     except (InputError, msgspec.ValidationError) as error:
         cause = str(error)
     raise InputError(f"The note {path.name} cannot be used. {cause}")

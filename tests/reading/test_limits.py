@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from samplebook import InputError
 from samplebook.reading import limits, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
@@ -93,3 +94,11 @@ def test_time_grows_in_step_with_the_columns(tmp_path):
 
     # Ten times the columns would take a hundred times as long if time grew as their square.
     assert seconds(8000) < 25 * seconds(800)
+
+
+def test_a_note_whose_aliases_multiply_is_refused(tmp_path):
+    levels = (f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 9)}]" for i in range(1, 12))
+    (tmp_path / "a.yml").write_text("\n".join(["a0: &a0 [1]", *levels]))
+    (tmp_path / "a.csv").write_text("x\n1\n2\n")
+    with pytest.raises(InputError, match="aliases repeat too much"):
+        read(tmp_path / "a.csv")

@@ -8,7 +8,7 @@ MOST_ADDED_BY_ALIASES = 200_000
 """In characters. Real settings that reuse a block stay far below it."""
 
 
-def load(text: str, *, typed: bool = True) -> Any:
+def load(text: str | bytes, *, typed: bool = True) -> Any:
     """Unless `typed`, every scalar is the string that was written. Any fault is a YAMLError."""
     try:
         loader = (yaml.SafeLoader if typed else yaml.BaseLoader)(text)
