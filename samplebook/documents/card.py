@@ -5,12 +5,12 @@ from pathlib import PurePath
 
 from samplebook.analyses.options import listed
 from samplebook.analyses.studies.findings import Findings, findings
-from samplebook.analyses.studies.overview import Overview
 from samplebook.analyses.studies.summary import Summary
 from samplebook.display.markup import plain
 from samplebook.display.numbers import number, span
 from samplebook.documents.notes import Note
 from samplebook.documents.runs import Run
+from samplebook.studies.register import Study
 from samplebook.studies.section import Section
 
 
@@ -21,7 +21,7 @@ def title(run: Run) -> str | None:
         return None
     table = run.reading.table
     whole = table.note.title or PurePath(table.file).stem
-    if isinstance(run.result, Overview):
+    if Study.of(run.result).name == "overview":
         return f"{whole}: overview"
     adds_nothing = not sample.name or sample.name.lower() in (
         "value",

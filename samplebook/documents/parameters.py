@@ -91,8 +91,8 @@ class Parameters:
 
 
 def every_option() -> Iterable[str]:
-    return [
-        *(name for study in STUDIES for name in Study(study).options),
-        *options_of(Look),
-        *file_options(),
-    ]
+    """Lazily, since a study must be imported to list its options."""
+    yield from file_options()
+    yield from options_of(Look)
+    for study in STUDIES:
+        yield from Study(study).options

@@ -114,9 +114,8 @@ class Drafter:
 
     def draft(self, sources: Sequence[str]) -> list[Draft]:
         """A bad file or column is noted among the errors, and the others are drafted."""
-        known = {*every_option()}
-        if misspelt := self.params.keys() - known:
-            raise unknown("parameter", min(misspelt), sorted(known))
+        if misspelt := [name for name in self.params if name not in every_option()]:
+            raise unknown("parameter", misspelt[0], sorted({*every_option()}))
         labels = _labels(sources)
         for source, label in labels.items():
             with self._noting_errors(label):
@@ -135,7 +134,7 @@ class Drafter:
         named, asked = _named_columns(params), self.wanted.columns
         file = open_file(source, self.params, [*asked, *chain(*named.values())] if asked else ())
         chosen = {key: value for key, value in self.params.items() if key in VIEW_OPTIONS}
-        view = viewed(file, check(Study("overview").analysis, chosen))
+        view = viewed(file, check(Study("summary").analysis, chosen))
         for key, given in named.items():  # A position would point elsewhere in the clean CSV.
             names = [view.name(column) for column in given]
             params[key] = names if isinstance(params[key], list) else names[0]
