@@ -65,7 +65,7 @@ def _of_numbers(column: Column) -> Kind:
         return "category" if count <= MOST_DOSES and rows >= 10 * count else "measurement"
     if names.names_personal(name) or (is_counter(column) and _is_row_number(column)):
         return "identifier"
-    if names.names_identifier(name) and values[0] >= 0:
+    if (names.names_identifier(name) or names.names_numbered_thing(name)) and values[0] >= 0:
         is_code = count <= min(MOST_CODES, rows / 3) and not names.names_people(name)
         return "category" if is_code else "identifier"
     if names.names_count(name):

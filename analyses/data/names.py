@@ -80,6 +80,11 @@ def names_attribute(name: str) -> bool:
     return _is_one_of(name, _ATTRIBUTES)
 
 
+def names_numbered_thing(name: str) -> bool:
+    """Whether it names a thing that is known by its number, which is then no amount."""
+    return words(name) in ("flight", "route", "seat", "port", "sku", "ticket")
+
+
 def names_identifier(name: str) -> bool:
     coded = _ends_with(name, r"id|uuid|guid|zip|zipcode|postcode|fips|phone|no|nr|code")
     numbered = _ends_with(name, rf"({_PEOPLE}|{_GATHERINGS}) ?({_CODE})")

@@ -48,6 +48,7 @@ COLUMNS = {
     "q1": (rng.integers(1, 6, N), "category"),
     "smokes": (rng.integers(2, size=N), "category"),
     "colour": (rng.choice(["red", "blue"], N), "category"),
+    "flight": (np.arange(N) * 7919 % 4001, "identifier"),
     "version": (["v2"] * N, "constant"),
 }
 
