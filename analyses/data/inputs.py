@@ -2,26 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypeAlias, TypedDict, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
-from msgspec import Meta
 
 from ..errors import InputError, unknown
 from ..options import (
-    LABELS,
     MAX_ROWS,
-    NUMBERS,
     SEED,
-    VERBATIM,
-    ColumnNames,
-    Derive,
     PopulationName,
-    Seed,
-    Size,
-    Values,
-    Weights,
-    Where,
     listed,
 )
 from ..results import Floats, Ints
@@ -30,91 +19,13 @@ from .categories import default_success, in_own_order, indicator, label_of, rest
 from .columns import LARGEST, UNNAMED, Column, column_of
 from .designs import Design, Series, Subjects
 from .frames import Arrays, Frame, frame_of
-from .kinds import Kind
 from .populations import Population, population_of
 from .sample import CategorySample, GroupedSample, Sample
+from .sample_options import DESIGN_OPTIONS, VIEW_OPTIONS, SampleOptions
 from .structure import as_subjects
 from .views import viewed
 
 Data: TypeAlias = Any
-VIEW_OPTIONS = ("where", "derive", "kinds", "values")
-DESIGN_OPTIONS = ("weights", "strata", "cluster", "time")
-
-
-class RowOptions(TypedDict, total=False):
-    """The options that say which rows there are, and what they are."""
-
-    where: Where
-    derive: Derive
-    kinds: Annotated[
-        dict[str, Kind],
-        Meta(
-            description="Overrules what columns hold, as in {status: category}. The kinds are "
-            "measurement, category, time, subject, weight, identifier, text and constant."
-        ),
-    ]
-    values: Values
-    weights: Weights
-    cluster: Annotated[
-        Any,
-        Meta(
-            description="The column that names subjects or clusters, which are resampled whole. "
-            "Found from the table, unless set.",
-            extra=LABELS,
-        ),
-    ]
-    time: Annotated[
-        Any,
-        Meta(
-            description="The column of dates or times that makes the rows a series. Found from "
-            "the table, unless set.",
-            extra=NUMBERS,
-        ),
-    ]
-    independent: Annotated[
-        bool | None,
-        Meta(
-            description="true takes the rows as independent, and false as a series. Decided from "
-            "the table, unless set."
-        ),
-    ]
-    seed: Seed
-
-
-class SampleOptions(RowOptions, total=False):
-    """The options that say what the sample is. Every study of a sample takes them."""
-
-    column: ColumnNames
-    strata: Annotated[
-        Any, Meta(description="The column that names strata, resampled apart.", extra=LABELS)
-    ]
-    success: Annotated[
-        str | float | bool | None,
-        Meta(
-            description="The category that counts as a success. Unless set, the one that means "
-            "yes, or else the last in the alphabet.",
-            extra=VERBATIM,
-        ),
-    ]
-    groups: Annotated[
-        list[str | float | bool] | None,
-        Meta(
-            description="The categories to compare, in order, such as [treatment, control].",
-            extra=VERBATIM,
-        ),
-    ]
-    discrete: Annotated[
-        bool | None,
-        Meta(description="true or false. Unless set: at most 20 distinct values, some repeated."),
-    ]
-    population: PopulationName
-    n: Size
-    name: Annotated[
-        str, Meta(description="What to call the variable. The column's name.", extra=VERBATIM)
-    ]
-    units: Annotated[
-        str, Meta(description="The variable's units, such as minutes.", extra=VERBATIM)
-    ]
 
 
 def is_name(given: Any) -> bool:

@@ -12,9 +12,10 @@ from ..results import Ints
 from .columns import Column
 from .designs import Design, Series
 from .frames import Frame
-from .inputs import Data, RowOptions, design_for, frame_for, frequencies, given_column
+from .inputs import Data, design_for, frame_for, frequencies, given_column
 from .kinds import Kind
 from .sample import GroupedSample, Sample
+from .sample_options import RowOptions
 from .views import View
 
 # The design is judged from this many columns.

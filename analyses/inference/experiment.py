@@ -9,9 +9,10 @@ from typing import TypedDict, cast
 import numpy as np
 from numpy.random import Generator
 
-from ..data.inputs import Data, SampleOptions, resolve
+from ..data.inputs import Data, resolve
 from ..data.populations import Population
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..options import (
     SEED,

@@ -14,18 +14,9 @@ from ..data.clocks import FEWEST_STEPS, Clock, is_sorted
 from ..data.columns import Column, column_of
 from ..data.designs import Design, Series, Subjects, Trend, centred, half_width
 from ..data.frames import Arrays, Frame
-from ..data.inputs import (
-    DESIGN_OPTIONS,
-    VIEW_OPTIONS,
-    Data,
-    SampleOptions,
-    as_sample,
-    design_for,
-    frame_for,
-    is_name,
-    select,
-)
+from ..data.inputs import Data, as_sample, design_for, frame_for, is_name, select
 from ..data.sample import Sample
+from ..data.sample_options import DESIGN_OPTIONS, VIEW_OPTIONS, SampleOptions
 from ..errors import InputError
 from ..options import listed
 from ..results import Floats

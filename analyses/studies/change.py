@@ -12,8 +12,9 @@ from ..data.categories import default_success, in_own_order
 from ..data.columns import Column
 from ..data.designs import Design
 from ..data.frames import frame_of
-from ..data.inputs import Data, RowOptions, frame_for, is_name
+from ..data.inputs import Data, frame_for, is_name
 from ..data.kinds import PRIVATE, Kind
+from ..data.sample_options import RowOptions
 from ..data.tables import WholeTable, whole_table
 from ..errors import InputError, unknown
 from ..inference.movement import Move, Side, design_effect, of_measurements, of_shares

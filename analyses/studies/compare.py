@@ -9,8 +9,9 @@ from msgspec import Meta
 
 from ..data.designs import Design, Subjects
 from ..data.grouping import require_few
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of, separate_samples
+from ..data.inputs import Data, grouped_sample_of, sample_of, separate_samples
 from ..data.sample import GroupedSample, Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference import intervals
 from ..inference.cautions import merged

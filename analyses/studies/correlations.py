@@ -10,8 +10,9 @@ from msgspec import Meta
 from ..data.categories import in_own_order
 from ..data.designs import Design
 from ..data.grouping import require_few
-from ..data.inputs import Data, RowOptions
+from ..data.inputs import Data
 from ..data.sample import Sample
+from ..data.sample_options import RowOptions
 from ..data.tables import whole_table
 from ..errors import InputError
 from ..inference.association import Correlation, Method, correlation_of

@@ -9,8 +9,9 @@ from msgspec import Meta
 from ..data.categories import in_own_order
 from ..data.designs import Design
 from ..data.grouping import require_few
-from ..data.inputs import Data, RowOptions, SampleOptions, frame_for, is_name, select, without_view
+from ..data.inputs import Data, frame_for, is_name, select, without_view
 from ..data.sample import MAX_GROUPS, Sample
+from ..data.sample_options import RowOptions, SampleOptions
 from ..errors import InputError
 from ..inference.contingency import Independence, cramers_v, cross_table, independence
 from ..inference.one_sample import Inference

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec import Meta
 
 from ..data.grouping import Groupable, by_group
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
+from ..data.inputs import Data, grouped_sample_of, sample_of
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference.dependent import effective_size
 from ..options import By, Points, Positive, listed

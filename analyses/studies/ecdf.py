@@ -7,9 +7,10 @@ from typing import Unpack
 import numpy as np
 
 from ..data.designs import Design
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, separate_samples
+from ..data.inputs import Data, grouped_sample_of, separate_samples
 from ..data.populations import Population
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference.cautions import cautions, merged
 from ..inference.dependent import effective_size

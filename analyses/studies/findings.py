@@ -6,8 +6,9 @@ from typing import Unpack
 
 from ..data.designs import Design, Trend
 from ..data.grouping import Groupable, by_group
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
+from ..data.inputs import Data, grouped_sample_of, sample_of
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..inference.one_sample import Inference
 from ..inference.resampling import replicate
 from ..inference.schemes import Scheme

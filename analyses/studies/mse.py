@@ -10,8 +10,9 @@ from msgspec import Meta
 
 from ..data.designs import Design
 from ..data.grouping import Groupable, by_group
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
+from ..data.inputs import Data, grouped_sample_of, sample_of
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..inference.cautions import cautions, merged
 from ..inference.one_sample import Inference
 from ..inference.replicates import Simulated

@@ -11,10 +11,11 @@ from ..data.categories import in_own_order
 from ..data.clocks import as_time
 from ..data.columns import Column
 from ..data.designs import Design
-from ..data.inputs import Data, RowOptions
+from ..data.inputs import Data
 from ..data.kinds import Kind
 from ..data.quality import outliers, repeated_rows, strays
 from ..data.sample import Sample
+from ..data.sample_options import RowOptions
 from ..data.tables import WholeTable, whole_table
 from ..errors import InputError
 from ..inference.cautions import cautions

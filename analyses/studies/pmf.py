@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import Meta
 
 from ..data.grouping import Groupable, by_group
-from ..data.inputs import Data, SampleOptions, grouped_sample_of, sample_of
+from ..data.inputs import Data, grouped_sample_of, sample_of
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..options import MAX_BINS, Bins, By, Finite, Span, Width
 from ..results import Floats, Ints, internal

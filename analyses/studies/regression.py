@@ -11,17 +11,9 @@ from ..data.categories import in_own_order, label_of
 from ..data.columns import UNNAMED, Column
 from ..data.designs import Design
 from ..data.frames import Arrays, frame_of
-from ..data.inputs import (
-    Data,
-    SampleOptions,
-    Selection,
-    as_sample,
-    frame_for,
-    is_name,
-    select,
-    without_view,
-)
+from ..data.inputs import Data, Selection, as_sample, frame_for, is_name, select, without_view
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference import intervals
 from ..inference.coefficients import Model, RSquared, Term

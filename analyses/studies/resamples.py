@@ -8,8 +8,9 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from ..data.designs import Design
-from ..data.inputs import Data, SampleOptions, sample_of
+from ..data.inputs import Data, sample_of
 from ..data.sample import Sample
+from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference.resampling import first_resamples
 from ..inference.schemes import Scheme

@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import Meta
 
 from ..data.designs import Design, Series, Subjects, Trend, half_width
-from ..data.inputs import Data, RowOptions
+from ..data.inputs import Data
 from ..data.sample import Sample
+from ..data.sample_options import RowOptions
 from ..data.serial import autocorrelation, is_correlated
 from ..inference import cycles, shifts
 from ..inference.cycles import Cycle, cycles_of

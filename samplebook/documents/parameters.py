@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from samplebook.analyses.data.inputs import VIEW_OPTIONS
+from samplebook.analyses.data.sample_options import VIEW_OPTIONS
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.display.look import Look
 from samplebook.studies.options import COLUMNS, options_of

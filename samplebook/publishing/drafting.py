@@ -13,8 +13,8 @@ import numpy as np
 from samplebook import reading
 from samplebook.analyses.data.categories import in_own_order
 from samplebook.analyses.data.frames import Frame
-from samplebook.analyses.data.inputs import VIEW_OPTIONS
 from samplebook.analyses.data.kinds import PRIVATE, Kind
+from samplebook.analyses.data.sample_options import VIEW_OPTIONS
 from samplebook.analyses.data.tables import MAX_COLUMNS
 from samplebook.analyses.data.views import View, viewed
 from samplebook.analyses.errors import InputError, unknown

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_type_hints
 
-from samplebook.analyses.data.inputs import RowOptions, SampleOptions
+from samplebook.analyses.data.sample_options import RowOptions, SampleOptions
 from samplebook.analyses.inference.experiment import PopulationOptions
 from samplebook.analyses.statistics.builtin import BUILT_IN
 from samplebook.display.look import Look

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from samplebook.analyses.data.inputs import SampleOptions, sample_of
+from samplebook.analyses.data.inputs import sample_of
 from samplebook.analyses.data.sample import Sample
+from samplebook.analyses.data.sample_options import SampleOptions
 from samplebook.analyses.errors import InputError, unknown
 from samplebook.analyses.options import listed
 from samplebook.analyses.results import Result
