@@ -207,7 +207,8 @@ class Screen:
             if not drifts and abs(np.corrcoef(a[known], b[known])[0, 1]) > 0.9999:
                 found.setdefault(measured[j], measured[i])
         for (a_name, b_name), table in self._cross_tables.items():
-            if table.sum() >= 20 and np.count_nonzero(table) == table.shape[0] == table.shape[1]:
+            one_to_one = all(np.all(np.count_nonzero(table, axis=axis) == 1) for axis in (0, 1))
+            if table.sum() >= 20 and len(table) > 1 and one_to_one:
                 found.setdefault(b_name, a_name)
         return found
 

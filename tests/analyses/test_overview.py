@@ -219,3 +219,12 @@ def test_any_table_has_an_overview(name, tmp_path):
     assert "## Columns" in text
     text = re.sub(r'fig-alt="[^"]*"', "", text)
     assert not any(word in text for word in (" nan", "None", " <b>", " $x$", "[x](y)", " @fig-1"))
+
+
+def test_a_category_known_for_one_group_alone_is_no_copy():
+    table = {
+        "operated": ["no"] * 30 + ["yes"] * 30,
+        "ward": ["east"] * 30 + ["west"] * 30,
+        "rejected": [None] * 30 + ["no", "yes"] * 15,
+    }
+    assert sb.overview(table).screen.copies == {"ward": "operated"}
