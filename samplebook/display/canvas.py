@@ -3,21 +3,24 @@
 import io
 import warnings
 from collections.abc import Callable
-from math import ceil
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.text import Text
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
-from samplebook.display import fonts
-from samplebook.display.lettering import FAMILIES, ems, set_ticks, shortened
-from samplebook.display.look import Look
+from samplebook.analyses.results import Floats
+from samplebook.display.legend import Legend
+from samplebook.display.lettering import INK as INK
+from samplebook.display.lettering import LARGE, RIGHT, Text, draw_texts, ems, shortened
+from samplebook.display.look import Limits, Look
+from samplebook.display.panel import Axis, Mark, Panel
+from samplebook.display.ticks import choose_ticks
 
+POINTS_PER_INCH = 72
 # Lengths in inches.
 WIDTH = 6.3
 MOST_HEIGHT = 7.8
@@ -26,16 +29,19 @@ LEAST_PANEL_HEIGHT = 0.3
 # Lengths in ems, so that they grow with the type.
 TOP_MARGIN = 0.6
 TITLE_HEIGHT = 1.8
-LEGEND_ROW_HEIGHT, LEGEND_GAP, LEGEND_KEY_WIDTH, LONGEST_LEGEND_LABEL = 1.5, 0.3, 3.2, 19
 ABOVE_PANEL, ABOVE_TITLED_PANEL = 0.2, 1.7
 BELOW_PANEL, BELOW_LABELLED_PANEL = 1.9, 3.3
 TICK_WIDTH, Y_LABEL_WIDTH, COLUMN_GAP = 0.8, 1.5, 1.2
+# From a panel's edge to the middle of a line of text.
+TITLE_RISE, X_TICK_DROP, X_LABEL_DROP = 0.92, 1.0, 2.35
+# Lengths in points.
+TICK_LENGTH, TICK_TO_LABEL, AXIS_WIDTH = 2.5, 3.5, 0.6
 # For a number of panels, how many columns fill the grid best. Any other number takes three.
 COLUMNS_FOR = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4}
 
 DASHED = (0, (5, 2))
 ACCENT, PALE, MID = "#1f5c99", "#cfdfef", "#8fb3d6"
-INK, GREY, WARM = "#222222", "#7d7d7d", "#c8571b"
+GREY, WARM = "#7d7d7d", "#c8571b"
 # Colour and dash both differ, for grey printing and for colour-blind readers.
 SERIES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dash}
@@ -48,26 +54,13 @@ SERIES: list[dict[str, Any]] = [
         ("#b08900", (0, (3, 1))),
     ]
 ]
+AXIS_LAYER = 2.5  # Above patches and lines, which are at 1 and 2 unless they say otherwise.
+# matplotlib's defaults for all that marks and text consult, in place of the user's own settings.
 STYLE: Any = {
-    "font.family": FAMILIES[0],  # Each fallback slows all text, so `svg` adds them where needed.
-    "text.parse_math": False,
-    "text.color": INK,
-    "axes.edgecolor": GREY,
-    "axes.labelcolor": INK,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": "medium",
-    "axes.titley": 1.0,
-    "axes.xmargin": 0.03,
-    "lines.linewidth": 1.4,
-    **{f"{axis}tick.color": GREY for axis in "xy"},
-    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
-    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
-    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
-    "svg.fonttype": "path",
-    "svg.hashsalt": "samplebook",
-}
+    key: matplotlib.rcParamsDefault[key]
+    for key in matplotlib.rcParamsDefault
+    if key.startswith(("font.", "lines.", "markers.", "patch.", "path.", "svg.", "text.", "_"))
+} | {"lines.linewidth": 1.4, "svg.hashsalt": "samplebook"}
 
 
 def series(index: int) -> dict[str, Any]:
@@ -78,155 +71,153 @@ def series(index: int) -> dict[str, Any]:
 class Canvas:
     """A figure: a section asks for `panels` and draws on them, and `lay_out` then places them.
 
-    Margins are worked out from the widths of the labels' characters. That takes half the time of
-    matplotlib's own layout, which has to draw the figure in order to measure it.
+    Margins are worked out from the widths of the labels' characters, so nothing is drawn twice.
+    Places on the page are in points, from its bottom left corner.
     """
 
     def __init__(self, look: Look) -> None:
         self.look = look
         self.sheet = look.figures == "sheet"
-        self.em: float = matplotlib.rcParams["font.size"] / 72
-        self.figure = Figure()
-        self.columns, self.height = 1, 0.0
+        self.em = 14 if self.sheet else 10
+        self.width = WIDTH * POINTS_PER_INCH
+        self.grid: list[Panel] = []
+        self.columns, self.panel_height = 1, 0.0
         self.shares: tuple[float, ...] = ()
+        self.marks: list[Mark] = []
+        self.texts: list[Text] = []
 
     def panels(
         self, count: int = 1, columns: int = 0, height: float = 2.0, shares: tuple[float, ...] = ()
-    ) -> list[Axes]:
+    ) -> list[Panel]:
         """Panels of this height in inches, filling rows; `shares` weights the columns' widths."""
         self.columns = columns or COLUMNS_FOR.get(count, 3)
         if self.sheet and count <= 3 and not columns:
             self.columns, shares = 1, ()
-        self.height, self.shares = height, shares or (1,) * self.columns
-        return [self.figure.add_axes((0, 0, 1, 1), label=str(at)) for at in range(count)]
+        self.panel_height, self.shares = height, shares or (1,) * self.columns
+        self.grid = [Panel(is_alone=count == 1) for _ in range(count)]
+        return self.grid
 
-    def _apply_look(self, panels: list[Axes]) -> None:
-        """Gives the user's labels and limits to each panel with the same quantity as the first."""
-        for name in "xy":
-            label, limits = getattr(self.look, f"{name}label"), getattr(self.look, f"{name}lim")
-            own = [getattr(axes, f"get_{name}label")() for axes in panels]
-            main = next(filter(None, own), "")
-            for axes, text in zip(panels, own, strict=True):
-                if text in (main, ""):
-                    if limits:
-                        axes.set(**{f"{name}lim": limits})
-                    if label and text == main:
-                        axes.set(**{f"{name}label": label})
-
-    def lay_out(self) -> None:
-        """Sizes the figure, and places its title, its one legend and its panels, from the top."""
-        self._apply_look(self.figure.axes)
-        entries: dict[str, Artist] = {}
-        for axes in self.figure.axes:
-            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-                entries[shortened(label, LONGEST_LEGEND_LABEL)] = handle
-        legend_columns = self._legend_columns([*entries])
-        top = TOP_MARGIN
-        if entries:
-            top = top + LEGEND_ROW_HEIGHT * ceil(len(entries) / legend_columns) + LEGEND_GAP
-        title_height = TITLE_HEIGHT if self.look.title else 0
-        height = self._place_panels(self.em * (top + title_height))
-        self.figure.set_size_inches(WIDTH, height)
-        if self.look.title:
-            title = shortened(self.look.title, WIDTH / self.em / 1.25)  # It is in larger type.
-            y = 1 - 0.4 * self.em / height
-            self.figure.text(0.5, y, title, ha="center", va="top", size="large")
-        if entries:
-            self.figure.legend(
-                entries.values(),
-                entries,
-                loc="upper center",
-                bbox_to_anchor=(0.5, 1 - title_height * self.em / height),
-                ncols=legend_columns,
-                frameon=False,
-                borderaxespad=0,
-                borderpad=0.2,
-                columnspacing=1.1,
-                handlelength=1.7,
-                handletextpad=0.4,
-            )
-
-    def _legend_columns(self, labels: list[str]) -> int:
-        """The legend takes as few rows as fit, and then as few columns as fill those rows."""
-        for columns in range(len(labels), 1, -1):
-            if _legend_width(labels, columns) * self.em < WIDTH:
-                return ceil(len(labels) / ceil(len(labels) / columns))
-        return 1
+    def lay_out(self) -> float:
+        """Places the title, the one legend and the panels, and returns the figure's height."""
+        look, em = self.look, self.em
+        _restyle([panel.x for panel in self.grid], look.xlabel, look.xlim)
+        _restyle([panel.y for panel in self.grid], look.ylabel, look.ylim)
+        legend = Legend([mark for panel in self.grid for mark in panel.marks], self.width, em)
+        title_height = em * TITLE_HEIGHT if look.title else 0
+        height = self._place_panels(em * TOP_MARGIN + title_height + legend.height)
+        title = shortened(look.title, self.width / em / LARGE - 2)
+        self.texts.append(Text(title, self.width / 2, height - title_height / 2, size=LARGE))
+        for key, label in legend.entries(height - title_height):
+            self.marks.append(key)
+            self.texts.append(label)
+        return height
 
     def _panel_height(self, rows: int, margins: float) -> float:
         """The height that was asked for, stretched to fill a sheet or shrunk to fit a page."""
-        height = self.height
+        height, margins = self.panel_height, margins / POINTS_PER_INCH
         if self.sheet:
             sheet = SHEET_HEIGHT_OF_ONE_ROW if rows == 1 else SHEET_HEIGHT
             height = max(height, (sheet - margins) / rows)
-        return max(min(height, (MOST_HEIGHT - margins) / rows), LEAST_PANEL_HEIGHT)
+        inches = max(min(height, (MOST_HEIGHT - margins) / rows), LEAST_PANEL_HEIGHT)
+        return inches * POINTS_PER_INCH
 
-    def _left_margins(self, panel_height: float) -> list[float]:
-        """Sets the vertical ticks, and gives the room that each column needs for its labels."""
-        em, margins = self.em, []
-        for column in range(self.columns):
-            panels = self.figure.axes[column :: self.columns]
-            ticks = [em * (set_ticks(axes, "y", panel_height / em) + TICK_WIDTH) for axes in panels]
-            label = Y_LABEL_WIDTH * em if any(axes.get_ylabel() for axes in panels) else 0
-            margins.append(max(ticks, default=0) + label)
-        return margins
+    def _left_margin(self, panels: list[Panel]) -> float:
+        """The room that a column of panels needs for its labels."""
+        ticks = [label for panel in panels for _, label in panel.y.ticks or ()]
+        label = Y_LABEL_WIDTH if any(panel.y.label for panel in panels) else 0
+        return self.em * (ems(*ticks) + TICK_WIDTH + label) if panels else 0
 
     def _place_panels(self, top: float) -> float:
-        """Places the panels below a margin of `top` inches, and returns the figure's height."""
-        panels, em, columns = self.figure.axes, self.em, self.columns
+        """Places the panels below a margin of `top`, and returns the figure's height."""
+        panels, em, columns = self.grid, self.em, self.columns
         rows = [panels[at : at + columns] for at in range(0, len(panels), columns)]
-        above = em * (ABOVE_TITLED_PANEL if any(a.get_title() for a in panels) else ABOVE_PANEL)
+        above = em * (ABOVE_TITLED_PANEL if any(p.title for p in panels) else ABOVE_PANEL)
         below = [
-            em * (BELOW_LABELLED_PANEL if any(a.get_xlabel() for a in row) else BELOW_PANEL)
+            em * (BELOW_LABELLED_PANEL if any(p.x.label for p in row) else BELOW_PANEL)
             for row in rows
         ]
         margins = top + len(rows) * above + sum(below)
         tall = self._panel_height(len(rows), margins)
         height = margins + len(rows) * tall
-        left = self._left_margins(tall)
-        free = WIDTH - sum(left) - COLUMN_GAP * em * columns
+        for panel in panels:
+            panel.y.ticks = choose_ticks(panel.y, tall / em, upright=True)
+        left = [self._left_margin(panels[column::columns]) for column in range(columns)]
+        free = self.width - sum(left) - COLUMN_GAP * em * columns
         widths = [free * share / sum(self.shares) for share in self.shares]
-        for at, axes in enumerate(panels):
+        for at, panel in enumerate(panels):
             row, column = divmod(at, columns)
-            wide = widths[column]
             x = sum(left[: column + 1]) + sum(widths[:column]) + column * COLUMN_GAP * em
             y = height - top - (row + 1) * (above + tall) - sum(below[:row])
-            axes.set_position((x / WIDTH, y / height, wide / WIDTH, tall / height))
-            set_ticks(axes, "x", wide / em)
-            axes.xaxis.set_label_coords(0.5, -BELOW_PANEL * em / tall)
-            axes.yaxis.set_label_coords(-(left[column] - 1.15 * em) / wide, 0.5)
-            for text, room in (
-                (axes.xaxis.label, wide),
-                (axes.title, wide),
-                (axes.yaxis.label, tall),
-            ):
-                text.set_text(shortened(text.get_text(), room / em + 2.5))
+            panel.x.ticks = choose_ticks(panel.x, widths[column] / em, upright=False)
+            self._place(panel, Bbox.from_bounds(x, y, widths[column], tall), left[column])
         return height
 
+    def _place(self, panel: Panel, box: Bbox, left_margin: float) -> None:
+        """Adds a panel's marks, axes and labels to the page."""
+        em, to_page = self.em, panel.place(box)
+        left, bottom, right, top = box.extents
+        corner = panel.x.limits[0], panel.y.limits[0]
+        across, up = [], []
+        for place, label in panel.x.ticks or ():
+            across.append(to_page.transform((place, corner[1]))[0])
+            self.texts.append(Text(label, across[-1], bottom - X_TICK_DROP * em))
+        for place, label in panel.y.ticks or ():
+            up.append(to_page.transform((corner[0], place))[1])
+            self.texts.append(Text(label, left - TICK_LENGTH - TICK_TO_LABEL, up[-1], RIGHT))
+        marks = list(panel.marks)
+        if panel.x.is_ruled:
+            marks.append(_axis_line(*_ruling(left, right, bottom, across)))
+        if panel.y.is_ruled:
+            marks.append(_axis_line(*_ruling(bottom, top, left, up)[::-1]))
+        self.marks += sorted(marks, key=lambda mark: mark.zorder)
 
-def _legend_width(labels: list[str], columns: int) -> float:
-    """In ems. A legend fills its columns first."""
-    return sum(ems(*part) + LEGEND_KEY_WIDTH for part in np.array_split(labels, columns)) - 0.7
+        for text in panel.texts:
+            x, y = to_page.transform((text.x, text.y))
+            if box.padded(1).contains(x, y):
+                self.texts.append(replace(text, x=x, y=y))
+        middle, wide = (left + right) / 2, box.width / em + 2.5
+        upright = shortened(panel.y.label, box.height / em + 2.5)
+        self.texts += [
+            Text(shortened(panel.title, wide), middle, top + TITLE_RISE * em),
+            Text(shortened(panel.x.label, wide), middle, bottom - X_LABEL_DROP * em),
+            Text(upright, left - left_margin + 0.6 * em, (bottom + top) / 2, angle=90),
+        ]
+
+
+def _restyle(axes: list[Axis], label: str, limits: Limits) -> None:
+    """Gives the user's label and limits to each axis with the same quantity as the first."""
+    main = next((axis.label for axis in axes if axis.label), "")
+    for axis in axes:
+        if limits and axis.label in (main, ""):
+            axis.set_limits(limits)
+        if label and axis.label == main:
+            axis.label = label
+
+
+def _ruling(start: float, end: float, at: float, ticks: list[float]) -> Floats:
+    """An axis and its tick marks as one broken line: the places along it, and those across it."""
+    points = [(start, at), (end, at)]
+    for tick in ticks:
+        points += [(np.nan, np.nan), (tick, at), (tick, at - TICK_LENGTH)]
+    return np.transpose(points)
+
+
+def _axis_line(x: Floats, y: Floats) -> Line2D:
+    return Line2D(x, y, color=GREY, linewidth=AXIS_WIDTH, zorder=AXIS_LAYER)
 
 
 def svg(draw: Callable[[Canvas], None], look: Look) -> bytes:
     """The figure that `draw` makes, in the house style whatever the user's matplotlib settings."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         # A missing glyph has been reported by the search for fonts.
-        warnings.filterwarnings("ignore", "Glyph|Attempting to set identical")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE | {"font.size": 14 if look.figures == "sheet" else 10})
+        warnings.filterwarnings("ignore", "Glyph")
         canvas = Canvas(look)
         draw(canvas)
-        canvas.lay_out()
-        texts = [text for text in canvas.figure.findobj(Text) if not text.get_text().isascii()]
-        others = fonts.covering("".join(text.get_text() for text in texts))
-        for path in others:
-            font_manager.fontManager.addfont(path)
-        for text in texts:
-            text.set_fontfamily([*FAMILIES, *(path.stem for path in others)])
-        out = io.BytesIO()
-        canvas.figure.savefig(
-            out, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
-        )
-    return out.getvalue()
+        height, out = canvas.lay_out(), io.StringIO()
+        unsigned = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        renderer: Any = RendererSVG(canvas.width, height, out, metadata=unsigned)  # type: ignore[no-untyped-call]
+        for mark in canvas.marks:
+            mark.draw(renderer)
+        draw_texts(renderer, canvas.texts, canvas.em)
+        renderer.finalize()
+    return out.getvalue().encode()

@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.inference.estimate import Estimate
 from samplebook.analyses.inference.recommendation import NO_INTERVAL
@@ -15,6 +14,7 @@ from samplebook.display.canvas import ACCENT, GREY, WARM
 from samplebook.display.look import Look
 from samplebook.display.names import capital, interval_terms, title_of
 from samplebook.display.numbers import ABSENT, difference, ends, error_text, read
+from samplebook.display.panel import Panel
 from samplebook.display.precision import printed
 from samplebook.display.tables import Table, TableColumn, rounded, spans, words
 
@@ -197,14 +197,14 @@ def extent(estimate: Estimate, recommend: bool = True) -> Floats:
     return np.array([points.min(), points.max()])
 
 
-def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: Look) -> None:
+def draw(axes: Panel, estimate: Estimate, keys: list[str], limits: Floats, look: Look) -> None:
     """The replicates' histogram, with each interval on a line beneath it."""
     kept = estimate.replicates.defined
     values = kept.values
     if kept.ways is not None:  # Enumerated resamples are not equally likely, but quantiles are.
         values = np.array([*map(kept.quantile, np.linspace(0, 1, 20_001))])
     marks.histogram(axes, np.sort(values), look, simulated=True)
-    top = axes.get_ylim()[1]
+    top = axes.y.limits[1]
     low, high = marks.limits_or(look, marks.padded(limits[0], limits[1], 0.06))
     rows = -top / 7 * (np.arange(len(keys)) + 0.9)
     for key, y in zip(keys, rows, strict=True):
@@ -216,9 +216,8 @@ def draw(axes: Axes, estimate: Estimate, keys: list[str], limits: Floats, look: 
             axes, interval, y, (low, high), color=colour, linewidth=width, markersize=4
         )
     marks.mark(axes, estimate.estimate, "Estimate")
-    axes.set_yticks(rows, [capital(title_of(key)) for key in keys])
-    axes.tick_params(axis="y", length=0, pad=6)
-    axes.spines["left"].set_visible(False)
+    axes.y.set_ticks(rows, [capital(title_of(key)) for key in keys])
+    axes.y.is_ruled = False
     axes.set(xlim=(low, high), ylim=(rows[-1] - top / 9, top))
 
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.results import Floats, Interval
 from samplebook.display import marks
 from samplebook.display.canvas import ACCENT, INK, MID, PALE, SERIES, WARM, Canvas
 from samplebook.display.lettering import shortened
+from samplebook.display.panel import Panel
 
 T = TypeVar("T")
 MOST_POINTS = 400
@@ -44,15 +44,14 @@ def overlap(intervals: Iterable[Interval | None]) -> bool:
     return any(after[0] <= before[1] for before, after in pairwise(ends))
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Panel, names: Sequence[str]) -> None:
     """Labels rows 0, 1, 2 and so on, from the top down."""
-    axes.set_yticks(range(len(names)), [shortened(name, LABEL_EMS) for name in names])
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    axes.set_ylim(len(names) - 0.45, -0.55)
+    axes.y.set_ticks(range(len(names)), [shortened(name, LABEL_EMS) for name in names])
+    axes.y.is_ruled = False
+    axes.set(ylim=(len(names) - 0.45, -0.55))
 
 
-def strips(axes: Axes, groups: Sequence[Marked], label: str = "") -> None:
+def strips(axes: Panel, groups: Sequence[Marked], label: str = "") -> None:
     """A line for each group: its values as points, with its estimate and interval under them."""
     ends: list[float] = []
     for row, group in enumerate(groups):
@@ -64,36 +63,36 @@ def strips(axes: Axes, groups: Sequence[Marked], label: str = "") -> None:
                 x = x[np.linspace(0, x.size - 1, MOST_POINTS).round().astype(np.intp)]
             jitter = np.arange(x.size) * GOLDEN % 1 * (0.42 if x.size > 8 else 0.15)
             size = 3.2 if x.size < 60 else 2.2
-            axes.plot(x, row + 0.05 - jitter, "o", color=MID, markersize=size, markeredgewidth=0)
+            axes.points(x, row + 0.05 - jitter, color=MID, markersize=size, markeredgewidth=0)
             y += 0.25
         if (found := group.interval) and found.low is not None and found.high is not None:
             axes.plot(
-                [found.low, found.high], [y, y], "|-", color=WARM, linewidth=1.5, markersize=5
+                [found.low, found.high], [y, y], marker="|", color=WARM, linewidth=1.5, markersize=5
             )
             ends += [found.low, found.high]
         if group.estimate is not None:
-            axes.plot(group.estimate, y, "o", color=WARM, markersize=4, label=label)
+            axes.points(group.estimate, y, color=WARM, markersize=4, label=label)
             ends.append(group.estimate)
     name_rows(axes, [group.name for group in groups])
     if ends:
-        axes.set_xlim(marks.padded(min(ends), max(ends)))
+        axes.set(xlim=marks.padded(min(ends), max(ends)))
 
 
-def share_bars(axes: Axes, groups: Sequence[Marked]) -> None:
+def share_bars(axes: Panel, groups: Sequence[Marked]) -> None:
     """A bar for each share, in percent, with its interval."""
-    shares = [100 * (group.estimate or 0) for group in groups]
-    axes.barh(range(len(groups)), shares, 0.62, color=PALE, edgecolor=ACCENT, linewidth=0.6)
     for row, group in enumerate(groups):
+        share, sides = 100 * (group.estimate or 0), row + np.array([-0.31, -0.31, 0.31, 0.31])
+        axes.fill([0, share, share, 0], sides, facecolor=PALE, edgecolor=ACCENT, linewidth=0.6)
         if (found := group.interval) and found.low is not None and found.high is not None:
             ends = [100 * found.low, 100 * found.high]
-            axes.plot(ends, [row, row], "|-", color=WARM, linewidth=1.3, markersize=4)
+            axes.plot(ends, [row, row], marker="|", color=WARM, linewidth=1.3, markersize=4)
     name_rows(axes, [group.name for group in groups])
-    axes.set_xlim(left=0)
+    axes.set(xlim=(0, None))
 
 
 def overlaid(
     canvas: Canvas, groups: Sequence[T], names: Sequence[str]
-) -> Iterator[tuple[Axes, dict[str, Any], T]]:
+) -> Iterator[tuple[Panel, dict[str, Any], T]]:
     """Where each group's curve goes, and its style. Many groups get a panel each."""
     if len(groups) <= len(SERIES):
         [axes] = canvas.panels()
@@ -102,15 +101,15 @@ def overlaid(
         return
     panels = canvas.panels(len(groups), 4, 0.7)
     for axes, name, group in zip(panels, names, groups, strict=True):
-        axes.set_title(name)
+        axes.set(title=name)
         yield axes, SERIES[0], group
-    top = max(axes.get_ylim()[1] for axes in panels)
+    top = max(axes.y.limits[1] for axes in panels)
     for axes in panels:
-        axes.set_ylim(0, top)
+        axes.set(ylim=(0, top))
 
 
 def scatter(
-    axes: Axes,
+    axes: Panel,
     x: Floats,
     y: Floats,
     codes: Floats | None = None,
@@ -127,7 +126,7 @@ def scatter(
         rows, colour = np.flatnonzero(inside & (codes == code)), SERIES[code % len(SERIES)]["color"]
         if len(names) <= len(SERIES):
             some = rows[:: rows.size // MOST_POINTS + 1]
-            axes.plot(
+            axes.points(
                 x[some],
                 y[some],
                 MARKERS[code],
@@ -154,7 +153,7 @@ def scatter(
     axes.set(xlim=limits[0], ylim=limits[1])
 
 
-def _line(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
+def _line(axes: Panel, x: Floats, y: Floats, **style: Any) -> None:
     if x.size > 2 and (span := float(np.ptp(x))):
         d, ends = (x - x.mean()) / span, np.array([x.min(), x.max()])
         axes.plot(ends, y.mean() + d @ y / (d @ d) * (ends - x.mean()) / span, **style)

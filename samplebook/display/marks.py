@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from samplebook.analyses.data.populations import Population
@@ -13,10 +12,11 @@ from samplebook.analyses.results import Floats, Interval
 from samplebook.analyses.smoothing.bins import bulk, edges_of, up_to_edges
 from samplebook.analyses.statistics.statistic import Statistic
 from samplebook.display.canvas import ACCENT, DASHED, INK, MID, PALE, WARM, Canvas
-from samplebook.display.lettering import WHOLE_NUMBERS
+from samplebook.display.lettering import LEFT, RIGHT, SMALL, Text
 from samplebook.display.look import Look
 from samplebook.display.names import capital
 from samplebook.display.numbers import ABSENT, ends, units_of
+from samplebook.display.panel import Panel
 
 RESOLUTION = 600  # Points along a curve.
 # A scatter of more points than this is thinned to one in each cell of a square grid.
@@ -81,19 +81,14 @@ def middle(ordered: Floats) -> Floats:
 
 def shared_y(canvas: Canvas, label: str) -> None:
     """Panels on one vertical scale: only the first column is labelled."""
-    for at, axes in enumerate(canvas.figure.axes):
+    for at, axes in enumerate(canvas.grid):
         if at % canvas.columns:
-            axes.set_yticks([])
+            axes.set(yticks=[])
         else:
-            axes.set_ylabel(label)
+            axes.set(ylabel=label)
 
 
-def whole_ticks(axes: Axes, name: str) -> None:
-    """Keeps the ticks of the "x" or "y" axis at whole numbers."""
-    getattr(axes, f"{name}axis").set_gid(WHOLE_NUMBERS)
-
-
-def bars(axes: Axes, edges: Floats, heights: Floats, label: str = "", faint: bool = False) -> None:
+def bars(axes: Panel, edges: Floats, heights: Floats, label: str = "", faint: bool = False) -> None:
     """Adjoining bars as one polygon, which draws far faster than a rectangle for each."""
     x = np.repeat(edges, 3)[1:]
     y = np.append(np.column_stack([0 * heights, heights, heights]).ravel(), [0, 0])
@@ -101,7 +96,7 @@ def bars(axes: Axes, edges: Floats, heights: Floats, label: str = "", faint: boo
     axes.fill(
         x, y, facecolor=face, edgecolor=edge, linewidth=0.5 if len(edges) < 90 else 0.3, label=label
     )
-    axes.set_ylim(0, 1.06 * heights.max() or 1)
+    axes.set(ylim=(0, 1.06 * heights.max() or 1))
 
 
 def _simulated_edges(distinct: Floats, count: int, most_bars: int) -> Floats:
@@ -118,7 +113,7 @@ def _simulated_edges(distinct: Floats, count: int, most_bars: int) -> Floats:
 
 
 def histogram(
-    axes: Axes,
+    axes: Panel,
     ordered: Floats,
     look: Look,
     *,
@@ -138,25 +133,25 @@ def histogram(
     if look.width or look.bins or look.range:
         edges = edges_of(ordered if look.bins else over, look.width, look.bins, look.range)
     elif simulated and (distinct := np.unique(over)).size > 1:
-        most_bars = MOST_BARS if len(axes.figure.axes) == 1 else MOST_BARS_IN_A_PANEL
+        most_bars = MOST_BARS if axes.is_alone else MOST_BARS_IN_A_PANEL
         edges = _simulated_edges(distinct, over.size, most_bars)
     else:
         edges = edges_of(over)
     heights = np.diff(up_to_edges(ordered, edges)).astype(np.float64)
     if counts:
-        whole_ticks(axes, "y")
+        axes.y.is_whole = True
     else:
         heights *= share / ordered.size / np.fmax(np.diff(edges), 1e-300)
     bars(axes, edges, heights, label, faint)
-    axes.set_xlim(*padded(edges[0], edges[-1], 0.02))
+    axes.set(xlim=padded(edges[0], edges[-1], 0.02))
     return edges, heights
 
 
-def curve_over(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
+def curve_over(axes: Panel, x: Floats, y: Floats, **style: Any) -> None:
     """A curve over bars, with room made for it."""
     axes.plot(x, y, color=style.pop("color", WARM), **style)
-    top = axes.get_ylim()[1]
-    axes.set_ylim(0, max(top, min(1.06 * y[np.isfinite(y)].max(initial=0), 3 * top)))
+    top = axes.y.limits[1]
+    axes.set(ylim=(0, max(top, min(1.06 * y[np.isfinite(y)].max(initial=0), 3 * top))))
 
 
 def steps(ordered: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats]:
@@ -169,20 +164,20 @@ def steps(ordered: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats]
     return x, np.searchsorted(ordered, x, "right") / ordered.size
 
 
-def ecdf_line(axes: Axes, ordered: Floats, limits: tuple[float, float], **style: Any) -> None:
+def ecdf_line(axes: Panel, ordered: Floats, limits: tuple[float, float], **style: Any) -> None:
     axes.plot(
         *steps(ordered, limits), drawstyle="steps-post", color=style.pop("color", ACCENT), **style
     )
     axes.set(xlim=limits, ylim=(-0.04, 1.03))
 
 
-def crosses(axes: Axes, ordered: Floats, limits: tuple[float, float], label: str = "") -> None:
+def crosses(axes: Panel, ordered: Floats, limits: tuple[float, float], label: str = "") -> None:
     """A rug: a cross on the horizontal axis for each value."""
     x = steps(ordered, limits)[0][1:-1]
-    axes.plot(x, 0 * x, "x", color=INK, markersize=3.5, markeredgewidth=0.6, label=label)
+    axes.points(x, 0 * x, "x", color=INK, markersize=3.5, markeredgewidth=0.6, label=label)
 
 
-def true_cdf(axes: Axes, population: Population, limits: tuple[float, float]) -> None:
+def true_cdf(axes: Panel, population: Population, limits: tuple[float, float]) -> None:
     x = np.linspace(*limits, RESOLUTION)
     style = "steps-post" if population.discrete else "default"
     axes.plot(
@@ -197,7 +192,7 @@ def true_cdf(axes: Axes, population: Population, limits: tuple[float, float]) ->
 
 
 def mark(
-    axes: Axes,
+    axes: Panel,
     value: float | None,
     label: str,
     color: str = INK,
@@ -206,11 +201,11 @@ def mark(
 ) -> None:
     """A vertical line at the value, if there is one."""
     if value is not None:
-        axes.axvline(value, label=label, color=color, linewidth=linewidth, **style)
+        axes.upright_line(value, label=label, color=color, linewidth=linewidth, **style)
 
 
 def interval_bar(
-    axes: Axes, interval: Interval, y: float, limits: tuple[float, float], **style: Any
+    axes: Panel, interval: Interval, y: float, limits: tuple[float, float], **style: Any
 ) -> None:
     """A level bar. An end that is open or off the axis gets an arrow, and the latter its value."""
     if (interval.low, interval.high) == (None, None):
@@ -220,7 +215,7 @@ def interval_bar(
     high = np.inf if interval.high is None else interval.high
     x = np.clip([low, high], left, right)
     inside = [bool(left <= end <= right) for end in (low, high)]
-    axes.plot(x, [y, y], "|-", markevery=inside, **style)
+    axes.plot(x, [y, y], marker="|", markevery=inside, **style)
     texts = ends(interval)
     for beyond, edge, text, inward in (
         (low < left, left, texts[0], 1),
@@ -229,30 +224,24 @@ def interval_bar(
         if not beyond:
             continue
         colour = style["color"]
-        axes.plot(edge, y, "<" if inward > 0 else ">", color=colour, markersize=4.5, clip_on=False)
+        axes.points(
+            edge, y, "<" if inward > 0 else ">", color=colour, markersize=4.5, clip_on=False
+        )
         if text != ABSENT:
-            axes.annotate(
-                text,
-                (edge, y),
-                xytext=(5 * inward, -0.5),
-                textcoords="offset points",
-                ha="left" if inward > 0 else "right",
-                va="center",
-                color=colour,
-                size="small",
-                bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6},
-            )
+            align = LEFT if inward > 0 else RIGHT
+            value = Text(text, edge, y, align, SMALL, colour, indent=5 * inward, is_backed=True)
+            axes.texts.append(value)
 
 
 def log_label(label: str) -> str:
     return f"{label[:-1]}, log scale)" if label.endswith(")") else f"{label} (log scale)"
 
 
-def truth(axes: Axes, value: float | None, label: str = "True value") -> None:
+def truth(axes: Panel, value: float | None, label: str = "True value") -> None:
     mark(axes, value, label, color=WARM, linestyle=DASHED, linewidth=1.3)
 
 
-def dots(axes: Axes, x: Floats, y: Floats) -> None:
+def dots(axes: Panel, x: Floats, y: Floats, *, faint: bool = False) -> None:
     """A scatter. Of many points, one is drawn for each spot that any of them would cover."""
     if x.size > MOST_DOTS:
         column, row = (
@@ -262,20 +251,20 @@ def dots(axes: Axes, x: Floats, y: Floats) -> None:
         spots[column * (DOT_GRID + 1) + row] = np.arange(x.size)
         x, y = x[spots[spots >= 0]], y[spots[spots >= 0]]
     if x.size <= MOST_MARKERS:
-        axes.plot(x, y, "o", color=ACCENT, markersize=3, markeredgewidth=0)
+        colour, size = (MID, 2) if faint else (ACCENT, 3)
+        axes.points(x, y, color=colour, markersize=size, markeredgewidth=0)
         return
     # Very short lines with round ends make one SVG path, where markers make an element each.
     # Matplotlib would drop lines of no length.
-    segments(
-        axes, x, x + 1e-4 * (np.ptp(x) or abs(x[0]) or 1), y, color=MID, linewidth=2, snap=False
-    )
-    axes.lines[-1].set_solid_capstyle("round")
+    further = x + 1e-4 * (np.ptp(x) or abs(x[0]) or 1)
+    segments(axes, x, further, y, color=MID, linewidth=2, snap=False, solid_capstyle="round")
 
 
 def segments(
-    axes: Axes, low: ArrayLike, high: ArrayLike, at: ArrayLike, upright: bool = False, **style: Any
+    axes: Panel, low: ArrayLike, high: ArrayLike, at: ArrayLike, upright: bool = False, **style: Any
 ) -> None:
     """Lines from `low` to `high`, level unless `upright`, as one path that NaNs break up."""
     gaps = np.full(np.size(low), np.nan)
     along, across = (np.column_stack([a, b, gaps]).ravel() for a, b in ((low, high), (at, at)))
-    axes.plot(*((across, along) if upright else (along, across)), solid_capstyle="butt", **style)
+    x, y = (across, along) if upright else (along, across)
+    axes.plot(x, y, **{"solid_capstyle": "butt", **style})

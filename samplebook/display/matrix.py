@@ -7,7 +7,8 @@ from matplotlib.colors import to_rgb
 
 from samplebook.analyses.results import Floats
 from samplebook.display import groups
-from samplebook.display.canvas import ACCENT, INK, WARM, Canvas
+from samplebook.display.canvas import ACCENT, WARM, Canvas
+from samplebook.display.lettering import SMALL, Text
 from samplebook.display.numbers import number
 
 MOST_WITH_FIGURES = 14
@@ -26,18 +27,9 @@ def draw(canvas: Canvas, names: Sequence[str], matrix: Floats) -> None:
             )
             axes.fill(*corners, color=tuple(1 - 0.55 * abs(r) * (1 - full)), linewidth=0)
             if count <= MOST_WITH_FIGURES:
-                axes.text(
-                    column,
-                    row,
-                    number(r, digits=2),
-                    ha="center",
-                    va="center_baseline",
-                    color=INK,
-                    size="small",
-                )
+                axes.texts.append(Text(number(r, digits=2), column, row, size=SMALL))
     groups.name_rows(axes, [f"{at}  {name}" for at, name in enumerate(names, 1)])
     step = 1 if count <= 20 else 2
-    axes.set_xticks(range(0, count - 1, step), [str(at) for at in range(1, count, step)])
-    axes.tick_params(axis="x", length=0)
-    axes.spines["bottom"].set_visible(False)
-    axes.set_xlim(-0.55, max(count - 1.45, 4.5))
+    axes.x.set_ticks(range(0, count - 1, step), [str(at) for at in range(1, count, step)])
+    axes.x.is_ruled = False
+    axes.set(xlim=(-0.55, max(count - 1.45, 4.5)))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib import dates as matplotlib_dates
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from samplebook.analyses.data.dates import DAYS_A_YEAR
@@ -15,6 +14,7 @@ from samplebook.analyses.results import Floats
 from samplebook.analyses.studies.series import TimeSeries
 from samplebook.display import marks
 from samplebook.display.canvas import ACCENT, DASHED, MID, PALE, WARM
+from samplebook.display.panel import Panel
 
 MOST_MARKED_STEPS = 40
 MOST_SITES_DRAWN = 60
@@ -40,13 +40,13 @@ def _broken(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return np.insert(x, at, np.nan), np.insert(y, at, np.nan)
 
 
-def date_ticks(axes: Axes, calendar: Calendar, most: int) -> str:
+def date_ticks(axes: Panel, calendar: Calendar, most: int) -> str:
     """Labels the horizontal axis in years, days or hours. Returns what the labels leave out."""
-    low, high = axes.get_xlim()
+    low, high = axes.x.limits
     if high - low >= YEARS_FOR_WHOLE_TICKS or not 1 < low < high < 9999:
         years = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True).tick_values(low, high)
         years = [year for year in years if low <= year <= high]
-        axes.set_xticks(years, [f"{year:.0f}" for year in years])
+        axes.x.set_ticks(years, [f"{year:.0f}" for year in years])
         return ""
     dates: Any = matplotlib_dates  # The module has no type annotations.
     locator = dates.AutoDateLocator(minticks=max(most // 3, 2), maxticks=most + 1)
@@ -62,7 +62,7 @@ def date_ticks(axes: Axes, calendar: Calendar, most: int) -> str:
     labels = [
         label.removeprefix("0") if " " in label else label for label in formatter.format_ticks(days)
     ]
-    axes.set_xticks([1970 + day / DAYS_A_YEAR for day in days], labels)
+    axes.x.set_ticks([1970 + day / DAYS_A_YEAR for day in days], labels)
     first, last = moment(low + 0.02 * (high - low)), moment(high - 0.02 * (high - low))
     if undated or not calendar.has_year or any(label.isdigit() for label in labels):
         return ""
@@ -71,13 +71,12 @@ def date_ticks(axes: Axes, calendar: Calendar, most: int) -> str:
     return str(first.year) if first.year == last.year else f"{first.year} to {last.year}"
 
 
-def _rows(axes: Axes, r: TimeSeries) -> None:
+def _rows(axes: Panel, r: TimeSeries) -> None:
     """What lies behind the means: a faint line for each site or subject, or else the rows."""
     clock, y = r.timed.clock, r.sample.x
     x = r.timed.calendar.readings(clock.times)
     if clock.sites is None:
-        marks.dots(axes, x, y)
-        axes.lines[-1].set(color=MID, markersize=2)
+        marks.dots(axes, x, y, faint=True)
         return
     count = min(int(clock.sites.max()) + 1, MOST_SITES_DRAWN)
     for site in range(count):
@@ -86,7 +85,7 @@ def _rows(axes: Axes, r: TimeSeries) -> None:
         axes.plot(*line, color=MID if count < 10 else PALE, linewidth=0.6)
 
 
-def _course(axes: Axes, r: TimeSeries, x: Floats, labelled: bool) -> None:
+def _course(axes: Panel, r: TimeSeries, x: Floats, labelled: bool) -> None:
     if r.shifts:
         edges = [0, *(shift.index for shift in r.shifts), x.size]
         ends = np.array([(start, stop - 1) for start, stop in pairwise(edges)]).ravel()
@@ -96,7 +95,7 @@ def _course(axes: Axes, r: TimeSeries, x: Floats, labelled: bool) -> None:
         axes.plot(x[[0, -1]], r.level[[0, -1]], color=WARM, linestyle=DASHED, label=label)
 
 
-def time_plot(axes: Axes, r: TimeSeries, *, ticks: int = 8, legend: bool = True) -> None:
+def time_plot(axes: Panel, r: TimeSeries, *, ticks: int = 8, legend: bool = True) -> None:
     """Draws a `series` result on one panel, with at most about `ticks` dates on its axis."""
     line, calendar = r.timeline, r.timed.calendar
     x, has_means = calendar.readings(line.times), r.n > r.steps
@@ -111,13 +110,13 @@ def time_plot(axes: Axes, r: TimeSeries, *, ticks: int = 8, legend: bool = True)
         label="Mean" if has_means and legend else "",
     )
     _course(axes, r, x, legend)
-    axes.set_xlim(marks.padded(x[0], x[-1], 0.015))
+    axes.set(xlim=marks.padded(x[0], x[-1], 0.015))
     name = r.timed.clock.column or "Row"
     if calendar.origin is None:
         name = f"{name} ({calendar.unit}s since the first)" if calendar.unit else f"{name}, from 0"
     elif calendar.in_years:
         name = date_ticks(axes, calendar, ticks)
     elif line.step == round(line.step):
-        marks.whole_ticks(axes, "x")
+        axes.x.is_whole = True
     success = r.sample.successes[0]
     axes.set(xlabel=name, ylabel=f"Share {success}" if success else marks.variable(r.sample))

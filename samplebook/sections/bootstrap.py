@@ -62,9 +62,9 @@ def _figure(results: list[Bootstrap], canvas: Canvas) -> None:
         fits = np.ptp(shared) < 25 * np.ptp(alike, axis=1).min()
         estimates.draw(axes, b, keys, shared if fits else extents[at], canvas.look)
         marks.truth(axes, b.truth)
-        axes.set_xlabel(marks.statistic_label(b.definition, b.sample))
+        axes.set(xlabel=marks.statistic_label(b.definition, b.sample))
         if at % canvas.columns:
-            axes.set_yticks([])
+            axes.set(yticks=[])
 
 
 def _quantiles(named: dict[str, Bootstrap], look: Look) -> Table:
@@ -143,9 +143,9 @@ def _by_group(r: Bootstrap, look: Look) -> Parts:
         panels = canvas.panels(len(found), min(len(found), 3), groups.height(len(r.groups), 0.6))
         for at, (axes, same) in enumerate(zip(panels, found, strict=True)):
             groups.strips(axes, [marked(name, b) for name, b in same])
-            axes.set_xlabel(marks.statistic_label(same[0][1].definition, same[0][1].sample))
+            axes.set(xlabel=marks.statistic_label(same[0][1].definition, same[0][1].sample))
             if at % canvas.columns:
-                axes.set_yticks([])
+                axes.set(yticks=[])
 
     facts = {
         "first": dict(found[0]),

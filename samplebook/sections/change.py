@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.inference.movement import Move
 from samplebook.analyses.results import Interval
@@ -15,6 +14,7 @@ from samplebook.display.lettering import shortened
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.numbers import ABSENT, number, span
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, TableColumn, grouped, words
 from samplebook.display.templates import Parts
 
@@ -115,7 +115,7 @@ def _columns_table(r: Change) -> Table:
     )
 
 
-def _distributions(axes: Axes, column: ColumnChange) -> None:
+def _distributions(axes: Panel, column: ColumnChange) -> None:
     before, after = column.quantiles
     ends = np.array([bulk(values)[[0, -1]] for values in column.quantiles])
     limits = marks.padded(ends.min(), ends.max())
@@ -124,7 +124,7 @@ def _distributions(axes: Axes, column: ColumnChange) -> None:
     axes.set(xlabel=marks.axis_label(column.name, column.units), ylabel="Share at or below")
 
 
-def _shares(axes: Axes, column: ColumnChange) -> None:
+def _shares(axes: Panel, column: ColumnChange) -> None:
     moves = [move for move in column.moves if move.aspect in ("share", "missing")]
     if not any(move.changed for move in moves if move.aspect == "share"):
         moves = moves[-1:]
@@ -135,10 +135,10 @@ def _shares(axes: Axes, column: ColumnChange) -> None:
         np.array([100 * getattr(m, key) for m in moves]) for key in ("before", "after")
     )
     marks.segments(axes, before, after, y, color=GREY, linewidth=0.8)
-    axes.plot(before, y, "o", color=GREY, markerfacecolor="white", markersize=4.5, label="Before")
-    axes.plot(after, y, "o", color=ACCENT, markersize=4.5, label="Now")
-    axes.set_yticks(y, [shortened(m.label or "missing", LABEL_WIDTH) for m in moves])
-    axes.tick_params(axis="y", length=0)
+    axes.points(before, y, color=GREY, markerfacecolor="white", markersize=4.5, label="Before")
+    axes.points(after, y, color=ACCENT, markersize=4.5, label="Now")
+    axes.y.set_ticks(y, [shortened(m.label or "missing", LABEL_WIDTH) for m in moves])
+    axes.y.is_ruled = False
     limits = marks.padded(0, max(before.max(), after.max()), 0.06)
     axes.set(xlabel=f"{column.name} (%)", xlim=limits, ylim=(y[-1] - 0.6, 0.6))
 

@@ -52,10 +52,10 @@ def _figure(result: Clt, canvas: Canvas) -> None:
             marks.curve_over(
                 axes, x, KERNELS["gaussian"]((x - mean) / sd) / sd, label="Normal curve"
             )
-            axes.set_xlim(x[0], x[-1])
+            axes.set(xlim=(x[0], x[-1]))
         axes.set(title=f"n = {row.n:,}", xlabel="Mean", yticks=[])
     for axes in panels[:: canvas.columns]:
-        axes.set_ylabel("Density")
+        axes.set(ylabel="Density")
 
 
 def present(result: Clt, look: Look) -> Parts:

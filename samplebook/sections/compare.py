@@ -70,7 +70,7 @@ def _figure(r: Compare, canvas: Canvas) -> None:
         test, at = r.permuted, r.permuted.observed
         found = NullDistribution(test.p_value, test.p_value_error, at, test.values, high=at)
         null_distribution(rest[0], found, canvas.look)
-        rest[0].set_xlabel("Shuffled distance")
+        rest[0].set(xlabel="Shuffled distance")
     elif r.permuted and (shuffled := marks.finite(r.permuted.values)).size:
         [axes], observed = rest, defined(r.permuted.observed)
         edges, _ = marks.histogram(axes, shuffled, canvas.look, simulated=True)
@@ -79,7 +79,7 @@ def _figure(r: Compare, canvas: Canvas) -> None:
         axes.set(xlim=marks.padded(min(reach), max(reach)), yticks=[], ylabel="Density")
         studentized = r.test == "studentized" and not r.paired
         label = "Shuffled difference" + (" ÷ its standard error" if studentized else "")
-        axes.set_xlabel("Test statistic, if both are alike" if r.test == "parametric" else label)
+        axes.set(xlabel="Test statistic, if both are alike" if r.test == "parametric" else label)
 
 
 def _by_group(r: Compare, look: Look) -> Parts:
@@ -115,9 +115,8 @@ def _by_group(r: Compare, look: Look) -> Parts:
             for group, interval in zip(r.groups, own, strict=True)
         ]
         groups.strips(axes, marked, f"{capital(r.definition.label)} and its interval")
-        axes.set_xlabel(
-            marks.variable(r.sample) if on_scale else marks.statistic_label(r.definition, r.sample)
-        )
+        label = marks.statistic_label(r.definition, r.sample)
+        axes.set(xlabel=marks.variable(r.sample) if on_scale else label)
 
     clear = sorted(filter(_is_clear, r.pairs), key=lambda pair: -abs(pair.estimate or 0))
     facts = {"clear": clear, "estimates": {g.name: g.estimate for g in r.groups}, "scale": scale}

@@ -61,17 +61,17 @@ def _figure(r: Counts, canvas: Canvas) -> None:
     if not r.groups:
         [axes] = canvas.panels(height=groups.height(len(drawn), 0.6))
         groups.share_bars(axes, [_marked(r.rows[at].label, r.rows[at]) for at in drawn])
-        axes.set_xlabel("Share (%)")
+        axes.set(xlabel="Share (%)")
         return
     panels = canvas.panels(len(drawn), min(len(drawn), 3), groups.height(len(r.groups), 0.6))
     for place, (axes, at) in enumerate(zip(panels, drawn, strict=True)):
         groups.share_bars(axes, [_marked(group.name, group.rows[at]) for group in r.groups])
         axes.set(title=r.rows[at].label, xlabel="Share (%)")
         if place % canvas.columns:
-            axes.set_yticks([])
-    widest = max(axes.get_xlim()[1] for axes in panels)
+            axes.set(yticks=[])
+    widest = max(axes.x.limits[1] for axes in panels)
     for axes in panels:
-        axes.set_xlim(0, widest)
+        axes.set(xlim=(0, widest))
 
 
 def present(r: Counts, look: Look) -> Parts:

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.results import Floats, Interval
 from samplebook.analyses.studies.coverage import Coverage, Row
@@ -12,6 +11,7 @@ from samplebook.display import marks
 from samplebook.display.canvas import DASHED, INK, MID, WARM, Canvas, series
 from samplebook.display.look import Look
 from samplebook.display.names import capital, interval_terms, title_of
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, numbers, spans, words
 from samplebook.display.templates import Parts
 
@@ -67,7 +67,7 @@ def _runs_off(result: Coverage) -> bool:
     return bool(np.any((ends < low) | (ends > high)))
 
 
-def _trials(axes: Axes, low: Floats, high: Floats, missed: Any, linewidth: float) -> None:
+def _trials(axes: Panel, low: Floats, high: Floats, missed: Any, linewidth: float) -> None:
     trial = np.arange(1, low.size + 1)
     for chosen, colour, label in ((~missed, MID, "Covers"), (missed, WARM, "Misses")):
         marks.segments(
@@ -80,15 +80,15 @@ def _trials(axes: Axes, low: Floats, high: Floats, missed: Any, linewidth: float
             linewidth=linewidth,
             label=label,
         )
-    axes.plot(trial[missed], (low + high)[missed] / 2, "x", color=WARM, markersize=6)
+    axes.points(trial[missed], (low + high)[missed] / 2, "x", color=WARM, markersize=6)
 
 
-def _gaps(axes: Axes, row: Row, linewidth: float) -> None:
+def _gaps(axes: Panel, row: Row, linewidth: float) -> None:
     """Each trial's greatest distance between the ECDF and the CDF, against the band's reach."""
     half, (low, high) = (row.mean_width or 0) / 2, row.ends[:INTERVALS_DRAWN].T
     gaps = half + np.maximum(low, -high)
     _trials(axes, 0 * gaps, gaps, gaps > half, linewidth)
-    axes.axhline(half, color=INK, linewidth=0.9, linestyle=DASHED, label="Band’s half-width")
+    axes.level_line(half, color=INK, linewidth=0.9, linestyle=DASHED, label="Band’s half-width")
     axes.set(ylim=(0, 1.08 * max(half, gaps.max())), ylabel="Largest gap")
 
 
@@ -97,7 +97,7 @@ def _figure(result: Coverage, canvas: Canvas) -> None:
     panels = canvas.panels(count, columns=min(count, 2), height=1.7 if count < 3 else 1.2)
     of_statistic = [row for row in result.rows if row.target is not None]
     for at, (axes, row) in enumerate(zip(panels, result.rows, strict=True)):
-        axes.set_title(_name(row.interval))
+        axes.set(title=_name(row.interval))
         if row.target is None:
             _gaps(axes, row, 2.2 / canvas.columns)
             continue
@@ -109,18 +109,18 @@ def _figure(result: Coverage, canvas: Canvas) -> None:
             for chosen, colour in ((beyond & ~missed, MID), (beyond & missed, WARM)):
                 if (x := np.flatnonzero(chosen) + 1).size:
                     style: dict[str, Any] = {"color": colour, "markersize": 3.5, "clip_on": False}
-                    axes.plot(x, np.full(x.size, limits[edge]), arrow, **style)
-        axes.axhline(row.target, color=INK, linewidth=0.9, label="Target")
-        axes.set_ylim(limits)
+                    axes.points(x, np.full(x.size, limits[edge]), arrow, **style)
+        axes.level_line(row.target, color=INK, linewidth=0.9, label="Target")
+        axes.set(ylim=limits)
         if at % canvas.columns == 0:
-            axes.set_ylabel(capital(result.definition.label))
+            axes.set(ylabel=capital(result.definition.label))
     for axes in panels[-canvas.columns :]:
-        axes.set_xlabel("Trial")
+        axes.set(xlabel="Trial")
 
 
 def _by_size(result: Coverage, kinds: dict[str, list[Row]], canvas: Canvas) -> None:
     [axes] = canvas.panels()
-    axes.axhline(result.level, color=INK, linewidth=0.7, label="Promised level")
+    axes.level_line(result.level, color=INK, linewidth=0.7, label="Promised level")
     for index, (kind, rows) in enumerate(kinds.items()):
         # Each kind stands a little to the side, so that the error bars do not hide each other.
         n = np.array([row.n for row in rows]) * 1.015 ** (index - (len(kinds) - 1) / 2)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.smoothing import kernels
 from samplebook.analyses.smoothing.bins import bulk
@@ -17,6 +16,7 @@ from samplebook.display.look import Look
 from samplebook.display.markup import plain
 from samplebook.display.names import capital, title_of
 from samplebook.display.numbers import number, percent
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, grouped, numbers, spans, words
 from samplebook.display.templates import Parts
 
@@ -65,7 +65,7 @@ def _quantities(results: Sequence[Density], by: str | None, look: Look) -> Table
     )
 
 
-def _risk(axes: Axes, r: Density) -> None:
+def _risk(axes: Panel, r: Density) -> None:
     rules = Smoothing.of(r.sample).rules
     h, risk = rules.risk_curve
     widths = [curve.bandwidth * kernels.KERNELS[curve.kernel].sd for curve in r.curves]
@@ -74,7 +74,7 @@ def _risk(axes: Axes, r: Density) -> None:
     axes.plot(h[shown], risk[shown], color=GREY)
     for index, width in enumerate(widths):
         if h[0] <= width <= h[-1]:
-            axes.plot(
+            axes.points(
                 width,
                 rules.risk(width),
                 "osD^v<"[index % 6],
@@ -111,11 +111,9 @@ def _figure(r: Density, canvas: Canvas) -> None:
         shown = np.flatnonzero((first.grid >= low) & (first.grid <= high))
         shown = shown[:: shown.size // marks.RESOLUTION + 1]
         label = plain(f"{percent(r.level)} band")
-        axes.fill_between(
-            first.grid[shown], *r.band[:, shown], color=MID, alpha=0.35, linewidth=0, label=label
-        )
-        top = axes.get_ylim()[1]
-        axes.set_ylim(0, np.clip(1.03 * r.band[1, shown].max(initial=0), top, 2 * top))
+        axes.fill_between(first.grid[shown], *r.band[:, shown], color=MID, alpha=0.35, label=label)
+        top = axes.y.limits[1]
+        axes.set(ylim=(0, np.clip(1.03 * r.band[1, shown].max(initial=0), top, 2 * top)))
     if (world := r.sample.population) and not world.discrete:
         x = np.linspace(low, high, 400)
         marks.curve_over(axes, x, world.density(x), color=INK, linewidth=0.9, label="True density")

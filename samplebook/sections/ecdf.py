@@ -80,9 +80,7 @@ def _figure(result: Ecdf, canvas: Canvas) -> None:
             (result.dkw_half_width, PALE, "DKW band", 0),
         ):
             low, high = np.clip([cdf - half, cdf + half], 0, 1)
-            axes.fill_between(
-                x, low, high, step="post", color=colour, linewidth=0, label=name, zorder=layer
-            )
+            axes.fill_between(x, low, high, step="post", color=colour, label=name, zorder=layer)
         marks.crosses(axes, result.sample.sorted, limits, "Data")
     if result.sample.population:
         marks.true_cdf(axes, result.sample.population, limits)

@@ -75,9 +75,9 @@ def _figure(result: Estimators, canvas: Canvas) -> None:
         axes.set(
             xlabel=capital(row.definition.label), xlim=marks.padded(np.min(ends), np.max(ends))
         )
-    top = max(axes.get_ylim()[1] for axes in panels)
+    top = max(axes.y.limits[1] for axes in panels)
     for axes in panels:
-        axes.set_ylim(0, top)
+        axes.set(ylim=(0, top))
     marks.shared_y(canvas, "Density")
 
 

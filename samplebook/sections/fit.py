@@ -4,7 +4,6 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.data.fitting import Model, models_of
 from samplebook.analyses.inference.hypotheses import Hypothesis
@@ -19,6 +18,7 @@ from samplebook.display.look import Look
 from samplebook.display.markup import Markdown, plain
 from samplebook.display.names import capital, interval_terms
 from samplebook.display.numbers import number, percent
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, numbers, spans, words
 from samplebook.display.templates import Parts
 
@@ -123,7 +123,7 @@ def _tests(found: Hypothesis, look: Look) -> Table:
     )
 
 
-def _over_the_data(axes: Axes, r: Fit, look: Look) -> None:
+def _over_the_data(axes: Panel, r: Fit, look: Look) -> None:
     ordered, is_discrete = r.sample.sorted, r.fits[0].member.discrete
     low, high = bulk(ordered)[[0, -1]]
     style = {}
@@ -131,27 +131,27 @@ def _over_the_data(axes: Axes, r: Fit, look: Look) -> None:
         x = np.arange(max(low - 1, 0), high + 1 + (not r.sample.binary))
         edges = np.append(x, x[-1] + 1) - 0.5
         marks.bars(axes, edges, np.diff(np.searchsorted(ordered, edges)) / r.n, faint=True)
-        marks.whole_ticks(axes, "x")
+        axes.x.is_whole = True
         style = {"marker": "o", "markersize": 3, "linewidth": 1}
     else:
         edges, _ = marks.histogram(axes, ordered, look, faint=True)
-        x = np.linspace(*marks.limits_or(look, axes.get_xlim()), marks.RESOLUTION)
+        x = np.linspace(*marks.limits_or(look, axes.x.limits), marks.RESOLUTION)
         x = np.unique(x.round()) if is_discrete else x
-    tallest = axes.get_ylim()[1]
+    tallest = axes.y.limits[1]
     for index, fit in enumerate(r.fits[:MOST_CURVES]):
         heights = np.where(fit.member.allows(x), fit.member.density(x)[0], np.nan)
         marks.curve_over(
             axes, x, heights, label=capital(_label(fit.model)), **series(index), **style
         )
-    axes.set_ylim(0, min(axes.get_ylim()[1], 1.6 * tallest))
+    axes.set(ylim=(0, min(axes.y.limits[1], 1.6 * tallest)))
     axes.set(xlabel=marks.variable(r.sample), ylabel="Probability" if is_discrete else "Density")
 
 
-def _quantile_plot(axes: Axes, r: Fit) -> None:
+def _quantile_plot(axes: Panel, r: Fit) -> None:
     qq = r.qq
     if qq.low is not None and qq.high is not None:
         label = plain(f"{percent(r.level)} band")
-        axes.fill_between(qq.quantiles, qq.low, qq.high, color=PALE, linewidth=0, label=label)
+        axes.fill_between(qq.quantiles, qq.low, qq.high, color=PALE, label=label)
     ends = qq.quantiles[[0, -1]]
     axes.plot(ends, ends, color=GREY, linewidth=0.8)
     marks.dots(axes, qq.quantiles, qq.values)

@@ -6,15 +6,16 @@ from functools import cache, partial
 from itertools import islice
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.inference.cautions import merged
 from samplebook.analyses.studies.jackknife import Jackknife
 from samplebook.display import estimates, marks
 from samplebook.display.canvas import GREY, MID, WARM, Canvas
+from samplebook.display.lettering import LEFT, RIGHT, Text
 from samplebook.display.look import Look
 from samplebook.display.names import capital
 from samplebook.display.numbers import number, percent
+from samplebook.display.panel import Panel
 from samplebook.display.spreadsheets import to_csv
 from samplebook.display.tables import Table, TableColumn, grouped, numbers, simulated, words
 from samplebook.display.templates import Parts
@@ -90,9 +91,9 @@ def _every_row(r: Jackknife, each: list[tuple[str, Jackknife]]) -> bytes:
     return to_csv(["Statistic", *group, header, "Estimate without it", "Influence"], rows)
 
 
-def _panel(axes: Axes, j: Jackknife, columns: int) -> None:
+def _panel(axes: Panel, j: Jackknife, columns: int) -> None:
     x, y = np.array(j.rows, dtype=np.float64), np.array(j.influence)
-    axes.axhline(0, color=GREY, linewidth=0.7)
+    axes.level_line(0, color=GREY, linewidth=0.7)
     if x.size <= MOST_STEMS:
         marks.segments(axes, 0 * y, y, x, upright=True, color=MID, linewidth=1)
     marks.dots(axes, x, y)
@@ -101,22 +102,15 @@ def _panel(axes: Axes, j: Jackknife, columns: int) -> None:
     for one in j.most_influential[:MOST_NAMED]:
         text = f"{one.row:,}"
         wide, up = (len(text) + 1) * DIGIT_WIDTH * columns, one.influence / (np.ptp(y) or 1)
-        for side, align in ((1, "left"), (-1, "right")):
+        for side, align in ((1, LEFT), (-1, RIGHT)):
             across = one.row / np.ptp(x).clip(1) + side * wide / 2
             if all(abs(across - a) > wide or abs(up - b) > LINE_HEIGHT for a, b in places):
                 places.append((across, up))
-                axes.plot(one.row, one.influence, "o", color=WARM, markersize=4, markeredgewidth=0)
-                axes.annotate(
-                    text,
-                    (one.row, one.influence),
-                    xytext=(4 * side, 0),
-                    textcoords="offset points",
-                    ha=align,
-                    va="center",
-                    color=WARM,
-                )
+                axes.points(one.row, one.influence, color=WARM, markersize=4, markeredgewidth=0)
+                name = Text(text, one.row, one.influence, align, color=WARM, indent=4 * side)
+                axes.texts.append(name)
                 break
-    marks.whole_ticks(axes, "x")
+    axes.x.is_whole = True
     axes.set(
         xlim=marks.padded(x.min(), x.max(), 0.07),
         ylim=marks.padded(min(y.min(), 0), max(y.max(), 0), 0.1),
@@ -133,7 +127,7 @@ def _figure(each: list[tuple[str, Jackknife]], canvas: Canvas) -> None:
     for axes, (name, j) in zip(panels, each, strict=True):
         _panel(axes, j, canvas.columns)
         statistic = capital(j.definition.label) if several else ""
-        axes.set_title(": ".join(filter(None, (name, statistic))))
+        axes.set(title=": ".join(filter(None, (name, statistic))))
 
 
 def present(r: Jackknife, look: Look) -> Parts:

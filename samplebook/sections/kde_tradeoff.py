@@ -51,7 +51,7 @@ def _estimates(result: KdeTradeoff, canvas: Canvas) -> None:
         )
         axes.set(title=f"h = {number(row.bandwidth)}", ylim=(0, top))
     for axes in panels[-canvas.columns :]:
-        axes.set_xlabel("Value")
+        axes.set(xlabel="Value")
     marks.shared_y(canvas, "Density")
 
 
@@ -63,7 +63,7 @@ def _tradeoff(result: KdeTradeoff, canvas: Canvas) -> None:
             h, [getattr(row, f"exact_{key}") for row in result.rows], label=name, **series(index)
         )
         simulated_values = [getattr(row, key) for row in result.rows]
-        axes.plot(
+        axes.points(
             h,
             simulated_values,
             MARKERS[name],

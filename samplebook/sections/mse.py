@@ -104,8 +104,8 @@ def _densities(r: Mse, canvas: Canvas) -> None:
         axes.set(
             xlabel=marks.statistic_label(track.statistic, track.sample), xlim=x[[0, -1]], yticks=[]
         )
-        axes.set_ylim(bottom=0)
-    canvas.figure.axes[0].set_ylabel("Density")
+        axes.set(ylim=(0, None))
+    canvas.grid[0].set(ylabel="Density")
 
 
 def _path(r: Mse, canvas: Canvas) -> None:
@@ -122,7 +122,7 @@ def _path(r: Mse, canvas: Canvas) -> None:
             m, np.cumsum(squares)[m - 1] / m, color=ACCENT, label="MSE of the first M resamples"
         )
         if last.ideal:
-            axes.axhline(
+            axes.level_line(
                 last.ideal, color=WARM, linestyle=(0, (5, 2)), linewidth=1, label="Ideal MSE"
             )
         axes.fill_between(
@@ -130,13 +130,11 @@ def _path(r: Mse, canvas: Canvas) -> None:
             np.fmax(centre - half, 0),
             centre + half,
             color=PALE,
-            linewidth=0,
             label="±2 Monte Carlo errors",
         )
-        axes.plot(
+        axes.points(
             [row.resamples for row in track.rows],
             [row.mse or 0 for row in track.rows],
-            "o",
             color=INK,
             markersize=3,
         )
@@ -145,7 +143,7 @@ def _path(r: Mse, canvas: Canvas) -> None:
             xlabel=marks.log_label("Resamples, M"),
             title=capital(track.statistic.label),
         )
-    canvas.figure.axes[0].set_ylabel("MSE")
+    canvas.grid[0].set(ylabel="MSE")
 
 
 def _by_group(r: Mse, look: Look) -> Parts:

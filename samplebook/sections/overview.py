@@ -172,10 +172,10 @@ def _groups(finding: Finding, canvas: Canvas) -> None:
     [axes] = canvas.panels(height=groups.height(len(marked), 0.55 if finding.success else 0.85))
     if finding.success:
         groups.share_bars(axes, marked)
-        axes.set_xlabel(f"{whole.name}: {finding.success} (%)")
+        axes.set(xlabel=f"{whole.name}: {finding.success} (%)")
     else:
         groups.strips(axes, marked)
-        axes.set_xlabel(marks.variable(whole))
+        axes.set(xlabel=marks.variable(whole))
 
 
 def _scatter(finding: Finding, canvas: Canvas) -> None:

@@ -80,23 +80,23 @@ def _figure(r: Pmf, canvas: Canvas) -> None:
     if r.edges is None or r.density is None:
         assert r.values is not None
         marks.segments(left, 0 * r.pmf, r.pmf, r.values, upright=True, color=ACCENT)
-        left.plot(r.values, r.pmf, "o", color=ACCENT, markersize=4)
+        left.points(r.values, r.pmf, color=ACCENT, markersize=4)
         left.set(ylabel="PMF", ylim=(0, 1.08 * r.pmf.max()))
         marks.ecdf_line(right, x, limits)
         for axes in (left, right) if not np.any(r.values % 1) else ():
-            marks.whole_ticks(axes, "x")
+            axes.x.is_whole = True
     else:
         marks.bars(left, r.edges, r.density)
-        left.set_ylabel("Density")
+        left.set(ylabel="Density")
         right.plot(r.edges, [r.cdf[0] - r.pmf[0], *r.cdf], color=ACCENT)
-        right.set_ylim(0, 1.03)
+        right.set(ylim=(0, 1.03))
         if bulk(x).size == x.size or canvas.look.range:
             limits = marks.padded(r.edges[0], r.edges[-1], 0.02)
         else:
             limits = marks.window(x, 0.2)
     if world := r.sample.population:
         marks.true_cdf(right, world, limits)
-    right.set_ylabel("CDF")
+    right.set(ylabel="CDF")
     for axes in (left, right):
         axes.set(xlim=limits, xlabel=marks.variable(r.sample))
 
@@ -104,7 +104,7 @@ def _figure(r: Pmf, canvas: Canvas) -> None:
 def _scores(r: Pmf, search: WidthSearch, canvas: Canvas) -> None:
     [axes] = canvas.panels(height=1.5)
     axes.plot(search.widths, search.scores, color=GREY, linewidth=0.9)
-    axes.plot(search.best, search.scores.min(), "o", color=ACCENT, markersize=4.5)
+    axes.points(search.best, search.scores.min(), color=ACCENT, markersize=4.5)
     label = marks.log_label(marks.axis_label("Bin width", r.sample.units))
     axes.set(xlabel=label, ylabel="Score", xscale="log")
 
@@ -129,7 +129,7 @@ def _by_group(r: Pmf, look: Look) -> Parts:
                 xlim=marks.window(r.sample.sorted, 0.1),
             )
         for axes in panels[-canvas.columns :]:
-            axes.set_xlabel(marks.variable(r.sample))
+            axes.set(xlabel=marks.variable(r.sample))
         marks.shared_y(canvas, "PMF" if r.edges is None else "Density")
 
     fullest = {g.name: names[g.counts.argmax()] for g in r.groups}

@@ -3,13 +3,13 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.studies.power import Power, Row
 from samplebook.display import groups, marks
 from samplebook.display.canvas import ACCENT, GREY, INK, Canvas, series
 from samplebook.display.look import Look
 from samplebook.display.names import capital
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, grouped, numbers, simulated, words
 from samplebook.display.templates import Parts
 
@@ -45,7 +45,7 @@ def _along(r: Power) -> str | None:
     return None if max(effects, sizes) == 1 else "effect" if effects >= sizes else "n"
 
 
-def _curve(axes: Axes, rows: list[Row], along: str, index: int, label: str) -> None:
+def _curve(axes: Panel, rows: list[Row], along: str, index: int, label: str) -> None:
     rows = sorted(rows, key=lambda row: getattr(row, along))
     x, y, error = np.array([(getattr(r, along), r.rejected, r.rejected_error) for r in rows]).T
     style, reach = series(index), ERRORS_DRAWN * error
@@ -73,16 +73,15 @@ def _curves(r: Power, along: str, canvas: Canvas) -> None:
     for axes, (title, lines) in zip(canvas.panels(len(shown)), shown, strict=True):
         for index, (label, rows) in enumerate(lines.items()):
             _curve(axes, rows, along, index, label)
-        axes.axhline(r.alpha, color=GREY, linewidth=0.7, label=f"Level, {100 * r.alpha:g}%")
+        axes.level_line(r.alpha, color=GREY, linewidth=0.7, label=f"Level, {100 * r.alpha:g}%")
         axes.set(ylim=(0, top), title=title if len(shown) > 1 else "")
-        axes.set_xlabel("Effect" if along == "effect" else "Sample size, n")
+        axes.set(xlabel="Effect" if along == "effect" else "Sample size, n")
         if along == "n" and sizes[-1] > WIDE_RANGE * sizes[0]:
-            axes.set(xscale="log", xlabel=marks.log_label(axes.get_xlabel()))
+            axes.set(xscale="log", xlabel=marks.log_label(axes.x.label))
             ticks = sizes[:: 1 + len(sizes) * canvas.columns // 9]
-            axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
-            axes.minorticks_off()
+            axes.x.set_ticks(ticks, [f"{size:,}" for size in ticks])
         elif along == "n":
-            marks.whole_ticks(axes, "x")
+            axes.x.is_whole = True
     marks.shared_y(canvas, "Share rejected")
 
 
@@ -91,9 +90,10 @@ def _points(r: Power, canvas: Canvas) -> None:
     x, error = np.array([(row.rejected, ERRORS_DRAWN * row.rejected_error) for row in r.rows]).T
     at = np.arange(x.size)
     marks.segments(axes, x - error, x + error, at, color=ACCENT, linewidth=1.5)
-    axes.plot(x, at, "o", color=ACCENT, markersize=4, label="Simulated")
+    axes.points(x, at, color=ACCENT, markersize=4, label="Simulated")
     if exact := [(row.exact, y) for y, row in enumerate(r.rows) if row.exact is not None]:
-        axes.plot(*np.transpose(exact), "|", color=INK, markersize=11, label="Exact")
+        shares, rows = np.transpose(exact)
+        axes.points(shares, rows, "|", color=INK, markersize=11, label="Exact")
     marks.truth(axes, r.alpha, f"Level, {100 * r.alpha:g}%")
     groups.name_rows(axes, [_title(row) for row in r.rows])
     axes.set(xlim=(0, min(1.3 * max(r.alpha, *(x + error)), 1.02)), xlabel="Share rejected")

@@ -57,7 +57,7 @@ def _figure(r: Quantile, canvas: Canvas) -> None:
             found = _interval(row, canvas.look)
         style = {"color": WARM, "linewidth": 1.8, "label": "Interval"}
         marks.interval_bar(axes, found, row.p, (low, high), **style)
-        axes.plot(row.estimate, row.p, "o", color=INK, markersize=3.5, label="Estimate")
+        axes.points(row.estimate, row.p, color=INK, markersize=3.5, label="Estimate")
     axes.set(xlabel=marks.variable(r.sample), ylabel="Share at or below")
 
 
@@ -78,7 +78,7 @@ def _by_group(r: Quantile, look: Look) -> Parts:
             groups.Marked(g.name, g.estimate, _interval(g, look), g.sample.x) for g in r.groups
         ]
         groups.strips(axes, marked, "Quantile and its interval")
-        axes.set_xlabel(marks.variable(r.sample))
+        axes.set(xlabel=marks.variable(r.sample))
 
     return Parts({"main": table}, {"main": figure}, template="quantile-by")
 

@@ -4,13 +4,13 @@ import re
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.inference.intervals import tails
 from samplebook.analyses.studies.regression import Coefficient, Regression
 from samplebook.display import estimates, marks
 from samplebook.display.canvas import DASHED, GREY, PALE, WARM, Canvas
 from samplebook.display.look import Look
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, numbers, simulated, words
 from samplebook.display.templates import Parts
 
@@ -52,23 +52,21 @@ def _figure(r: Regression, canvas: Canvas) -> None:
         lines = design @ np.array([c.replicates.values[:5_000] for c in r.coefficients.values()])
         if (lines := lines[:, np.isfinite(lines).all(axis=0)]).size:
             band = np.quantile(lines, tails(r.level), axis=1)
-            left.fill_between(
-                grid, *band, color=PALE, linewidth=0, label="Pointwise percentile band"
-            )
+            left.fill_between(grid, *band, color=PALE, label="Pointwise percentile band")
         marks.dots(left, x, y)
         left.plot(grid, design @ r.fit.coefficients, color=WARM, label="Least-squares fit")
-        left.set_xlabel(marks.variable(r.sample, 1))
+        left.set(xlabel=marks.variable(r.sample, 1))
     else:
         marks.dots(left, fitted, y)
         ends = [fitted.min(), fitted.max()]
         left.plot(ends, ends, color=WARM, label="A perfect fit")
-        left.set_xlabel("Fitted value")
-    left.set_ylabel(marks.variable(r.sample))
+        left.set(xlabel="Fitted value")
+    left.set(ylabel=marks.variable(r.sample))
     _against_fitted(right, r)
 
 
-def _against_fitted(axes: Axes, r: Regression) -> None:
-    axes.axhline(0, color=GREY, linewidth=0.7)
+def _against_fitted(axes: Panel, r: Regression) -> None:
+    axes.level_line(0, color=GREY, linewidth=0.7)
     marks.dots(axes, r.sample.x - r.fit.residuals, r.fit.residuals)
     axes.set(xlabel="Fitted value", ylabel="Residual")
 

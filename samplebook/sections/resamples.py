@@ -48,9 +48,9 @@ def _figure(result: Resamples, canvas: Canvas) -> None:
                 marks.mark(axes, row.statistics[statistic.name], capital(statistic.label), **style)
         axes.set(title=_name(row), ylabel="Count")
     for axes in panels:
-        axes.set_ylim(0, 1.1 * top)
+        axes.set(ylim=(0, 1.1 * top))
     for axes in panels[-2:]:
-        axes.set_xlabel(marks.variable(result.sample))
+        axes.set(xlabel=marks.variable(result.sample))
 
 
 def present(result: Resamples, look: Look) -> Parts:

@@ -4,7 +4,6 @@ from functools import partial
 from math import sqrt
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.data.designs import Trend
 from samplebook.analyses.inference import shifts
@@ -17,6 +16,7 @@ from samplebook.display.canvas import ACCENT, DASHED, GREY, WARM, Canvas
 from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.numbers import number, percent
+from samplebook.display.panel import Panel
 from samplebook.display.precision import style_for
 from samplebook.display.tables import Table, rounded, spans, words
 from samplebook.display.templates import Parts
@@ -92,12 +92,12 @@ def _main(r: TimeSeries, canvas: Canvas) -> None:
     time_plot(canvas.panels(1, height=2.3)[0], r, ticks=6 if canvas.sheet else 8)
 
 
-def _seasons(axes: Axes, r: TimeSeries, cycle: Cycle, x: Floats) -> Floats:
+def _seasons(axes: Panel, r: TimeSeries, cycle: Cycle, x: Floats) -> Floats:
     """Names the parts of a turn, and returns x moved so that January, Monday or 00:00 is first."""
     names = [r.timeline.season(place, cycle.calendar) or "" for place in x]
     if not names[0]:
-        axes.set_xlabel(f"Steps into the cycle of {length_of(r, cycle.period)}")
-        marks.whole_ticks(axes, "x")
+        axes.set(xlabel=f"Steps into the cycle of {length_of(r, cycle.period)}")
+        axes.x.is_whole = True
         return x
     first = (
         min(names)
@@ -109,26 +109,27 @@ def _seasons(axes: Axes, r: TimeSeries, cycle: Cycle, x: Floats) -> Floats:
     changes.sort(key=lambda at: x[at])
     ticks = changes[:: 1 if len(changes) <= 7 else max(len(changes) // 4, 2)]
     short = 5 if cycle.calendar == "day" else 3
-    axes.set_xticks(x[ticks], [names[at][:short] for at in ticks])
-    axes.set_xlabel(f"Time of {cycle.calendar}")
+    axes.x.set_ticks(x[ticks], [names[at][:short] for at in ticks])
+    axes.set(xlabel=f"Time of {cycle.calendar}")
     return np.asarray(x)
 
 
-def _shape(axes: Axes, r: TimeSeries, cycle: Cycle) -> None:
+def _shape(axes: Panel, r: TimeSeries, cycle: Cycle) -> None:
     points = cycle.shape.size
     x = _seasons(axes, r, cycle, np.arange(points, dtype=np.float64) * (cycle.period / points))
     order = np.argsort(x)
-    axes.axhline(0, color=GREY, linewidth=0.6)
+    axes.level_line(0, color=GREY, linewidth=0.6)
     marker = "o" if points <= MOST_STEMS else ""
     axes.plot(x[order], cycle.shape[order], color=ACCENT, marker=marker, markersize=3)
-    axes.set_ylabel(marks.axis_label("Effect", r.sample.units))
+    axes.set(ylabel=marks.axis_label("Effect", r.sample.units))
 
 
-def _correlations(axes: Axes, r: TimeSeries, found: Floats) -> None:
+def _correlations(axes: Panel, r: TimeSeries, found: Floats) -> None:
     lags = np.arange(1.0, found.shape[1])
     reach = 1.96 / sqrt(r.steps)
-    axes.axhspan(-reach, reach, color="#ececec", linewidth=0)
-    axes.axhline(0, color=GREY, linewidth=0.6)
+    limits = marks.padded(lags[0], lags[-1], 0.03)
+    axes.fill_between(limits, -reach, reach, color="#ececec")
+    axes.level_line(0, color=GREY, linewidth=0.6)
     if lags.size <= MOST_STEMS:
         marks.segments(axes, 0 * lags, found[0, 1:], lags, True, color=ACCENT, label="Series")
     else:
@@ -137,8 +138,10 @@ def _correlations(axes: Axes, r: TimeSeries, found: Floats) -> None:
         few = {"marker": "o", "markersize": 2.5, "linestyle": ""}
         style = few if lags.size <= MOST_STEMS else {"linewidth": 0.8, "linestyle": DASHED}
         axes.plot(*thinned(lags, found[1, 1:]), color=WARM, label="The rest", **style)  # type: ignore[arg-type]
-    marks.whole_ticks(axes, "x")
-    axes.set(xlabel=f"Lag ({r.timeline.step_unit or 'step'}s)", ylabel="Autocorrelation")
+    axes.x.is_whole = True
+    axes.set(
+        xlim=limits, xlabel=f"Lag ({r.timeline.step_unit or 'step'}s)", ylabel="Autocorrelation"
+    )
 
 
 def _parts(r: TimeSeries, canvas: Canvas) -> None:

@@ -1,9 +1,9 @@
 """The smoothed curve with its band, and the bandwidth on the cross-validation curve."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from samplebook.analyses.inference.timeline import Calendar, moment
 from samplebook.analyses.results import Interval
@@ -13,6 +13,7 @@ from samplebook.display.canvas import GREY, PALE, WARM, Canvas
 from samplebook.display.look import Look
 from samplebook.display.markup import plain
 from samplebook.display.numbers import number, percent, with_units
+from samplebook.display.panel import Panel
 from samplebook.display.tables import Table, numbers, spans, words
 from samplebook.display.templates import Parts
 from samplebook.display.timeplots import date_ticks
@@ -69,18 +70,18 @@ def _table(r: Smooth, look: Look) -> Table:
     )
 
 
-def _scores(axes: Axes, r: Smooth) -> None:
+def _scores(axes: Panel, r: Smooth) -> None:
     search = r.cross_validation
     narrow, wide = sorted([search.best, r.bandwidth])
     h = search.bandwidths
     shown = (h >= narrow / BANDWIDTHS_SHOWN) & (h <= wide * BANDWIDTHS_SHOWN)
     axes.plot(h[shown], search.scores[shown], color=GREY)
     if r.score is not None:
-        axes.plot(r.bandwidth, r.score, "o", color=WARM, markersize=4.5)
+        axes.points(r.bandwidth, r.score, color=WARM, markersize=4.5)
     lowest = float(search.scores.min())
     # Very narrow bandwidths can score so badly that the minimum would be lost from sight.
     highest = min(float(search.scores[shown].max()), 3 * lowest)
-    axes.set_ylim(marks.padded(lowest, max(highest, r.score or 0), 0.08))
+    axes.set(ylim=marks.padded(lowest, max(highest, r.score or 0), 0.08))
     axes.set(xlabel=marks.log_label("Bandwidth"), ylabel="Leave-one-out MSE", xscale="log")
 
 
@@ -89,18 +90,16 @@ def _figure(r: Smooth, canvas: Canvas) -> None:
     (y, x), curve = r.sample.columns, r.curve
     if curve.low is not None and curve.high is not None:
         label = plain(f"{percent(r.level)} band")
-        layer = {"zorder": 2.1, "alpha": 0.7} if r.n > marks.MOST_DOTS else {}
-        axes.fill_between(curve.x, curve.low, curve.high, color=PALE, lw=0, label=label).set(
-            **layer
-        )
+        layer: dict[str, Any] = {"zorder": 2.1, "alpha": 0.7} if r.n > marks.MOST_DOTS else {}
+        axes.fill_between(curve.x, curve.low, curve.high, color=PALE, label=label, **layer)
     marks.dots(axes, x, y)
     name = NAMES[r.method]
     axes.plot(curve.x, curve.fit, color=WARM, zorder=3, label=f"{name[0].upper()}{name[1:]} fit")
     axes.set(xlabel=marks.variable(r.sample, 1), ylabel=marks.variable(r.sample))
-    axes.set_ylim(marks.padded(y.min(), y.max(), 0.12))
+    axes.set(ylim=marks.padded(y.min(), y.max(), 0.12))
     if r.is_dated:
         period = date_ticks(axes, Calendar("year", is_date=True), most=5)
-        axes.set_xlabel(marks.axis_label(r.sample.names[1], period))
+        axes.set(xlabel=marks.axis_label(r.sample.names[1], period))
     _scores(scores, r)
 
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 from scipy import special
 
 from samplebook.analyses.results import Interval
@@ -15,6 +14,7 @@ from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.names import interval_terms, title_of
 from samplebook.display.numbers import number, percent
+from samplebook.display.panel import Panel
 from samplebook.display.precision import printed
 from samplebook.display.tables import Table, TableColumn, Value, numbers, rounded, spans, words
 from samplebook.display.templates import Parts
@@ -77,12 +77,12 @@ def _levels(r: Summary, look: Look, headline: Findings | None) -> Table:
     )
 
 
-def _box(axes: Axes, r: Summary) -> None:
-    x, top = r.sample.sorted, axes.get_ylim()[1]
+def _box(axes: Panel, r: Summary) -> None:
+    x, top = r.sample.sorted, axes.y.limits[1]
     y, half, reach = 1.09 * top, 0.045 * top, 1.5 * r.iqr
     first = np.searchsorted(x, r.lower_quartile - reach)
     stop = np.searchsorted(x, r.upper_quartile + reach, "right")
-    limits = axes.get_xlim()
+    limits = axes.x.limits
     far = np.concatenate(
         [marks.steps(part, limits)[0][1:-1] for part in (x[:first], x[stop:]) if part.size]
         or [x[:0]]
@@ -93,8 +93,8 @@ def _box(axes: Axes, r: Summary) -> None:
         box, y + half * np.array([-1, 1, 1, -1]), facecolor=PALE, edgecolor=ACCENT, linewidth=0.8
     )
     axes.plot([r.median] * 2, [y - half, y + half], color=INK, solid_capstyle="butt")
-    axes.plot(far, 0 * far + y, "o", color=ACCENT, markersize=2.5, markeredgewidth=0)
-    axes.set_ylim(0, 1.16 * top)
+    axes.points(far, 0 * far + y, color=ACCENT, markersize=2.5, markeredgewidth=0)
+    axes.set(ylim=(0, 1.16 * top))
 
 
 def _figure(r: Summary, canvas: Canvas) -> None:
@@ -144,7 +144,7 @@ def _by_group(r: Summary, look: Look) -> Parts:
             for g, q in zip(r.groups, quartiles, strict=True)
         ]
         groups.strips(axes, marked, "Median and quartiles")
-        axes.set_xlabel(marks.variable(r.sample))
+        axes.set(xlabel=marks.variable(r.sample))
 
     return Parts({"main": table}, {"main": figure}, template="summary-by")
 

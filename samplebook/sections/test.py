@@ -83,7 +83,7 @@ def _figure(r: Significance, canvas: Canvas) -> None:
     label = _METHODS[r.method][1] or capital(_label(r))
     if r.method == "sign" and isinstance(r.null, float):
         label = label.replace("the null", number(r.null, in_full=12))
-    axes.set_xlabel(label)
+    axes.set(xlabel=label)
 
 
 def present(r: Significance, look: Look) -> Parts:

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jinja2 import Template
-from matplotlib.figure import Figure
 from scipy import stats
 
 import samplebook as sb
@@ -17,6 +16,7 @@ from samplebook.display import marks
 from samplebook.display.markup import plain
 from samplebook.display.names import capital
 from samplebook.display.numbers import read, span
+from samplebook.display.panel import Panel
 from samplebook.display.tables import numbers
 from samplebook.documents.document import expand
 from samplebook.documents.leads import prints
@@ -376,10 +376,10 @@ def test_the_central_limit_table_has_a_gap_that_falls():
 
 
 def test_a_bar_that_runs_off_the_axis_has_an_arrow_and_its_value():
-    axes = Figure().subplots()
+    axes = Panel()
     marks.interval_bar(axes, Interval("t", 200, 1511), 0, (0, 1300), color="black")
-    assert [line.get_marker() for line in axes.lines] == ["|", ">"]
-    assert [text.get_text() for text in axes.texts] == ["1,511"]
+    assert [line.get_marker() for line in axes.marks] == ["|", ">"]
+    assert [text.text for text in axes.texts] == ["1,511"]
 
 
 @pytest.mark.parametrize("name", WORKED)

@@ -56,5 +56,5 @@ def test_the_standard_report_does_not_load_scipys_distributions(tmp_path):
     )
     command = [sys.executable, "-c", script, TEMPLATES / "starters" / "standard.qmd"]
     loaded = subprocess.check_output(command, cwd=tmp_path, text=True).split()
-    assert "matplotlib.figure" in loaded
+    assert "matplotlib.lines" in loaded
     assert "scipy.stats" not in loaded
