@@ -12,10 +12,11 @@ from ..errors import InputError, unknown
 from ..options import listed
 from ..results import Floats
 from ..simulation import formulas
+from .distributions import distribution, scipy_family
 from .families import counts, positive, real
 from .families.family import Family, Fixed
 from .families.mixture import MOST_COMPONENTS, NormalMixture, normal_mixture
-from .populations import Mixture, Population, distribution, scipy_family
+from .populations import Mixture, Population
 
 FAMILIES: dict[str, type[Family]] = {
     "normal": real.Normal,

@@ -19,9 +19,10 @@ from ..simulation.draws import child_seed, generator
 from .categories import default_success, in_own_order, indicator, label_of, restricted
 from .columns import LARGEST, UNNAMED, Column, column_of
 from .designs import Design, Series, Subjects
+from .distributions import population_of
 from .expressions import Expression
 from .frames import Arrays, Frame, frame_of
-from .populations import Population, population_of
+from .populations import Population
 from .sample import CategorySample, GroupedSample, Sample
 from .sample_options import DESIGN_OPTIONS, VIEW_OPTIONS, SampleOptions
 from .structure import as_subjects

@@ -1,26 +1,20 @@
-"""Known populations: named distributions, mixtures of them, and data taken as a population."""
+"""What every known population offers; mixtures of them; and data taken as a population."""
 
-import ast
-import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from functools import cached_property
-from math import ceil, comb, exp, floor, inf
+from math import ceil, comb, floor, inf
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
-from ..errors import InputError, unknown
-from ..options import PopulationName, listed
+from ..errors import InputError
 from ..results import Floats
-from ..simulation import formulas
 from ..simulation.batches import Batch
 from ..simulation.draws import indices
 from ..simulation.estimates import position
 
 MAX_ATOMS = 1_000_000  # An atom is a value that a discrete population can take.
-NEGLIGIBLE_TAIL = 1e-6
 BISECTIONS = 55  # Enough to fix every bit of a float.
 
 Numbers: TypeAlias = float | list[float] | Floats
@@ -92,76 +86,6 @@ class Population(ABC):
         """A discrete population's values between two quantiles, if they are few enough to list."""
         first, last = self.quantile(np.clip([low, high], 1e-15, 1 - 1e-15))
         return np.arange(first, last + 1) if self.discrete and last - first < MAX_ATOMS else None
-
-
-class Distribution(Population):
-    """One of scipy's distributions."""
-
-    def __init__(self, name: str, frozen: Any) -> None:
-        self.name, self._frozen = name, frozen
-        self.discrete = hasattr(frozen.dist, "pmf")
-        if np.isnan(frozen.support()).any():
-            raise InputError(f"{name} has impossible parameters. Check their order and signs.")
-
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        try:
-            with np.errstate(all="ignore"):
-                return np.asarray(self._frozen.rvs(size=shape, random_state=rng), dtype=np.float64)
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(f"{self.name} cannot be drawn from. Use milder parameters.") from None
-
-    def cdf(self, x: Numbers) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.asarray(self._frozen.cdf(x))
-
-    def below(self, x: Numbers) -> Floats:
-        return self.cdf(np.ceil(x) - 1 if self.discrete else x)
-
-    def density(self, x: Numbers) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.asarray(self._frozen.pmf(x) if self.discrete else self._frozen.pdf(x))
-
-    def quantile(self, p: Numbers) -> Floats:
-        with np.errstate(all="ignore"):
-            found = np.asarray(np.maximum(self._frozen.ppf(p), self._frozen.support()[0]))
-        if np.any(np.isnan(found) & ~np.isnan(p)):
-            raise InputError(
-                f"The quantiles of {self.name} cannot be found. Use milder parameters."
-            )
-        return found
-
-    def _moments(self) -> tuple[float, float, float, float]:
-        mean, variance, skewness, excess = map(float, self._frozen.stats("mvsk"))
-        return mean, variance, skewness, excess + 3
-
-
-class Tabulated(Distribution):
-    """A discrete distribution, such as Zipf's, for which scipy has no formula for the quantiles.
-
-    scipy would add up the probabilities one by one, without limit. This adds the first million.
-    """
-
-    @cached_property
-    def _table(self) -> tuple[Floats, Floats]:
-        """The values, and the CDF at each."""
-        first, last = self._frozen.support()
-        values = np.arange(first, min(last + 1, first + MAX_ATOMS), dtype=np.float64)
-        running = np.cumsum(self._frozen.pmf(values))
-        if not running[-1] > 1 - NEGLIGIBLE_TAIL:
-            raise InputError(
-                f"{self.name} spreads over more than {MAX_ATOMS:,} values, which is the limit for "
-                "its CDF and quantiles. Use milder parameters."
-            )
-        return values, np.minimum(running, 1)
-
-    def cdf(self, x: Numbers) -> Floats:
-        values, running = self._table
-        return np.asarray(np.append(0, running)[np.searchsorted(values, x, "right")])
-
-    def quantile(self, p: Numbers) -> Floats:
-        values, running = self._table
-        inside: Floats = values[np.searchsorted(running, np.minimum(p, running[-1]) * (1 - 1e-14))]
-        return np.asarray(np.where(np.equal(p, 1), self._frozen.support()[1], inside))
 
 
 class Mixture(Population):
@@ -254,76 +178,3 @@ class Empirical(Population):
         batch = self._batch
         skewness, kurtosis = batch.standard(3).item(), batch.standard(4).item()
         return batch.mean().item(), batch.spread().item() ** 2, skewness, kurtosis
-
-
-def _families() -> dict[str, Callable[..., Any]]:
-    from scipy import stats  # Slow to import, and most reports name no population.
-
-    return {
-        "normal": lambda mean=0, sd=1: stats.norm(mean, sd),
-        "uniform": lambda low=0, high=1: stats.uniform(low, high - low),
-        "integers": lambda low, high: stats.randint(low, high + 1),
-        "exponential": lambda rate=1, shift=0: stats.expon(shift, 1 / rate),
-        "binomial": lambda n, p: stats.binom(n, p),
-        "poisson": lambda mean: stats.poisson(mean),
-        "cauchy": lambda location=0, scale=1: stats.cauchy(location, scale),
-        "lognormal": lambda mu=0, sigma=1: stats.lognorm(sigma, scale=exp(mu)),
-    }
-
-
-def scipy_family(name: str) -> Any:
-    from scipy import stats
-
-    found = getattr(stats, name, None)
-    if not isinstance(found, stats.rv_continuous | stats.rv_discrete):
-        raise InputError(
-            f"{unknown('population', name, _families())} Or name a distribution of scipy.stats."
-        )
-    return found
-
-
-def _int_if_whole(value: float) -> float:
-    """scipy draws only if a count, such as a binomial's n, is an int."""
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
-
-def _lacks_quantile_formula(frozen: Any) -> bool:
-    """Whether it is discrete and bounded below, and scipy can only search for its quantiles."""
-    from scipy import stats
-
-    general = getattr(type(frozen.dist), "_ppf", None) is getattr(stats.rv_discrete, "_ppf", None)
-    return hasattr(frozen.dist, "pmf") and general and bool(np.isfinite(frozen.support()[0]))
-
-
-def distribution(name: str, given: list[float], named: dict[str, float]) -> Distribution:
-    """One of our families or scipy's, with its parameters by position and by name."""
-    ours = _families().get(name)
-    family: Any = ours or scipy_family(name)
-    arguments = [f"{v:.6g}" for v in given] + [f"{k}={v:.6g}" for k, v in named.items()]
-    text = f"{name}({', '.join(arguments)})"
-    try:
-        with np.errstate(all="ignore"):
-            frozen = family(
-                *map(_int_if_whole, given), **{k: _int_if_whole(v) for k, v in named.items()}
-            )
-            return (Tabulated if _lacks_quantile_formula(frozen) else Distribution)(text, frozen)
-    except (TypeError, ArithmeticError):
-        form = inspect.signature(ours) if ours else f"({family.shapes or 'loc, scale'})"
-        raise InputError(f"{text} has the wrong parameters. Write it as {name}{form}.") from None
-
-
-def population_of(written: PopulationName) -> Population:
-    """A population from its name, a list of them (`0.3*name` gives a weight) or name: weight."""
-    if isinstance(written, dict):
-        written = [f"{weight}*{name}" for name, weight in written.items()]
-    # YAML splits [normal(0, 1), normal(3, 1)] at every comma, so the pieces are joined again.
-    tree = formulas.parse(", ".join(map(str, listed(written))))
-    parts: list[Population] = []
-    weights = []
-    for node in tree.elts if isinstance(tree, ast.List | ast.Tuple) and tree.elts else [tree]:
-        weight = 1.0
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
-            weight, node = formulas.number(node.left), node.right
-        parts.append(distribution(*formulas.call(node)))
-        weights.append(weight)
-    return parts[0] if len(parts) == 1 else Mixture(parts, weights)

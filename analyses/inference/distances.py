@@ -20,6 +20,9 @@ _NAMES = {"ks": KS, KS: KS, "cvm": CVM, CVM: CVM}
 # Above this, the limiting chance of a larger Cramér-von Mises statistic is below 1e-15.
 LARGEST_CVM = 7
 BESSEL_TERMS = 16
+MOST_FOR_DURBIN = 1_000
+# Once n × distance² is above this, an ECDF strays that far on both sides with a chance below 1e-13.
+RARELY_BOTH_SIDES = 4
 
 
 def distance_named(statistic: object) -> str | None:
@@ -120,9 +123,28 @@ def ks_p_value(statistic: Any, n: int, alternative: str) -> Any:
     """The exact chance of a larger distance between n values and their continuous population."""
     if alternative != "two-sided":
         return special.smirnov(n, statistic)
-    from scipy import stats  # Slow to import, but the population has already done so.
+    if np.ndim(statistic) == 0 and n <= MOST_FOR_DURBIN:
+        if n * statistic**2 > RARELY_BOTH_SIDES:
+            return 2 * special.smirnov(n, statistic)
+        return 1 - _ks_cdf(statistic, n)
+    from scipy import stats  # Slow to import, so one small test does without it.
 
     return stats.kstwo.sf(statistic, n)
+
+
+def _ks_cdf(distance: float, n: int) -> float:
+    """Durbin's (1973) matrix formula, in the form of Marsaglia, Tsang and Wang (2003)."""
+    k = int(n * distance) + 1
+    size, h = 2 * k - 1, k - n * distance
+    steps = np.subtract.outer(np.arange(size), np.arange(size)) + 1
+    matrix, powers = (steps >= 0).astype(np.float64), h ** np.arange(1, size + 1)
+    matrix[:, 0] -= powers
+    matrix[-1] -= powers[::-1]
+    matrix[-1, 0] += max(2 * h - 1, 0) ** size
+    # Dividing by e, which the last factor restores, keeps the power from overflowing.
+    matrix *= np.exp(-special.gammaln(steps.clip(0) + 1) - 1)
+    factor = np.exp(special.gammaln(n + 1) + n - n * np.log(n))
+    return float(np.linalg.matrix_power(matrix, n)[k - 1, k - 1] * factor)
 
 
 def two_sample_ks_p_value(x: Floats, y: Floats, alternative: str) -> float:

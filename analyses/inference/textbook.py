@@ -293,7 +293,7 @@ def jarque_bera(s: Trials) -> Floats:
 
 
 def shapiro_wilk(s: Trials) -> Floats:
-    from scipy import stats  # Slow to import, but the population has already done so.
+    from scipy import stats  # Slow to import, and only this test needs it.
 
     varies, found = np.ptp(s.x, axis=1) > 0, np.full(len(s.x), np.nan)
     if varies.any():

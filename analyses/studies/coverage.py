@@ -12,6 +12,7 @@ from ..data.inputs import Data
 from ..data.sample import Sample
 from ..errors import InputError
 from ..inference.classical import around, between_ranks, equal_tail_ranks, rank_coverage, wilson
+from ..inference.distances import ks_p_value
 from ..inference.experiment import Experiment, PopulationOptions
 from ..inference.intervals import METHODS, t_value, tails, z_value
 from ..inference.one_sample import Inference
@@ -164,13 +165,11 @@ def _row(
 def _dkw_row(experiment: Experiment, samples: Floats, level: float) -> Row:
     """Its `ends` are how far the band's lower edge rises above the CDF at most, and its upper edge
     at least. The band holds the whole CDF exactly when those lie either side of 0."""
-    from scipy import stats  # Slow to import, and the other intervals do without it.
-
     population, n = experiment.population, experiment.n
     half, ordered, steps = dkw_half_width(n, level), np.sort(samples), np.arange(n + 1) / n
     above = (steps[1:] - population.cdf(ordered)).max(axis=1)
     below = (population.below(ordered) - steps[:-1]).max(axis=1)
-    exact = None if population.discrete else float(stats.kstwo.cdf(half, n))
+    exact = None if population.discrete else 1 - float(ks_p_value(half, n, "two-sided"))
     ends = np.column_stack([above - half, half - below])
     row = _row("dkw", ends, n=n, target=0, ranks=None, exact=exact, level=level)
     return replace(row, target=None, mean_width=2 * half, mean_width_error=0.0)

@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Meta
 from numpy.random import Generator
 
+from ..data.distributions import population_of
 from ..data.inputs import Data, resolve
-from ..data.populations import Population, population_of
+from ..data.populations import Population
 from ..data.sample_options import SampleOptions
 from ..errors import InputError
 from ..inference.classical import wilson

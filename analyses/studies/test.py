@@ -11,9 +11,10 @@ from msgspec import Meta
 
 from ..data import shares
 from ..data.designs import Design
+from ..data.distributions import population_of
 from ..data.frames import Frame
 from ..data.inputs import Data, frame_for, is_name, sample_of, without_view
-from ..data.populations import Population, population_of
+from ..data.populations import Population
 from ..data.sample import CategorySample, Sample
 from ..data.sample_options import RowOptions, SampleOptions
 from ..errors import InputError

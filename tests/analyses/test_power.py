@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import samplebook as sb
-from samplebook.analyses.data.populations import population_of
+from samplebook.analyses.data.distributions import population_of
 from samplebook.analyses.inference.rejection import procedure
 from samplebook.analyses.inference.textbook import Trials
 

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 
 import samplebook as sb
-from samplebook.analyses.data.populations import population_of
+from samplebook.analyses.data.distributions import population_of
 
 MIXTURE = [f"normal({mean}, 1)" for mean in (0, 3, 6, 9)]
 

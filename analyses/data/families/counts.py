@@ -79,7 +79,7 @@ class Poisson(_Count):
     def tail(self, x: Array) -> Array:
         return np.where(x < 0, 1.0, special.gammainc(np.floor(x) + 1, self.mean))
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return rng.poisson(self.mean, shape).astype(np.float64)
 
     def moments(self) -> tuple[Array, Array]:
@@ -116,7 +116,7 @@ class Geometric(_Count):
     def tail(self, x: Array) -> Array:
         return np.exp(special.xlog1py(np.fmax(np.floor(x) + 1 - self.first, 0), -self.p))
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return rng.geometric(self.p, shape) + (self.first - 1.0)
 
     def moments(self) -> tuple[Array, Array]:
@@ -158,7 +158,7 @@ class _Trials(_Count):
         inside = special.betainc(k + 1, self.n - k, self.p)
         return np.where(k < 0, 1.0, np.where(k >= self.n, 0.0, inside))
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.n, np.int64), self.p, shape).astype(np.float64)
 
     def moments(self) -> tuple[Array, Array]:
@@ -268,7 +268,7 @@ class NegativeBinomial(_Count):
         failure = self.mean / (self.size + self.mean)
         return np.where(x < 0, 1.0, special.betainc(np.floor(x) + 1, self.size, failure))
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         rates = rng.standard_gamma(self.size, shape) * (self.mean / self.size)
         return rng.poisson(np.fmin(rates, LARGEST_COUNT)).astype(np.float64)
 

@@ -104,7 +104,7 @@ class Family(ABC):
     def parameters(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in (*self.names(), *self.derived)}
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return self.quantile(rng.random(shape))
 
     def log_likelihood(self, x: Floats) -> Array:

@@ -88,7 +88,7 @@ class NormalMixture(Family):
             low, high = np.where(is_reached, low, middle), np.where(is_reached, middle, high)
         return high
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         u, z = rng.random(shape), rng.standard_normal(shape)
         x, passed = np.zeros(shape), 0.0
         for weight, part in self.parts:

@@ -62,7 +62,7 @@ class Lognormal(_Positive):
     def quantile(self, p: Array) -> Array:
         return np.exp(self._of_logs.quantile(p))
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return np.exp(self._of_logs.draw(rng, shape))
 
     def moments(self) -> tuple[Array, Array]:
@@ -104,6 +104,9 @@ class Exponential(_Positive):
 
     def quantile(self, p: Array) -> Array:
         return -np.log1p(-p) / self.rate
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
+        return rng.standard_exponential(shape) / self.rate
 
     def moments(self) -> tuple[Array, Array]:
         return 1 / self.rate, 1 / self.rate**2
@@ -160,7 +163,7 @@ class Gamma(_Positive):
     def quantile(self, p: Array) -> Array:
         return self.scale * special.gammaincinv(self.shape, p)
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return self.scale * rng.standard_gamma(self.shape, shape)
 
     def moments(self) -> tuple[Array, Array]:
@@ -306,7 +309,7 @@ class Beta(Family):
     def quantile(self, p: Array) -> Array:
         return special.betaincinv(self.a, self.b, p)
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return np.clip(rng.beta(self.a, self.b, shape), 1e-300, np.nextafter(1, 0))
 
     def moments(self) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ class Normal(Family):
     def quantile(self, p: Array) -> Array:
         return self.mean + self.sd * special.ndtri(p)
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return self.mean + self.sd * rng.standard_normal(shape)
 
     def moments(self) -> tuple[Array, Array]:
@@ -237,7 +237,7 @@ class StudentT(_Symmetric):
     def _quantile(self, p: Array) -> Array:
         return special.stdtrit(self.df, p)
 
-    def draw(self, rng: Generator, shape: tuple[int, int]) -> Array:
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         return self.location + self.scale * rng.standard_t(self.df, shape)
 
     def moments(self) -> tuple[Array, Array]:

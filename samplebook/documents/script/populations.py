@@ -1,6 +1,7 @@
 """A population as the script writes it: one of scipy's, a mixture of them, or the data."""
 
-from samplebook.analyses.data.populations import Distribution, Mixture, Population
+from samplebook.analyses.data.distributions import Named
+from samplebook.analyses.data.populations import Mixture, Population
 from samplebook.documents.script.columns import NoShortForm
 from samplebook.documents.script.source import call, literal
 
@@ -12,7 +13,7 @@ def population_source(population: Population) -> str:
             raise NoShortForm
         parts = ", ".join(map(population_source, population.parts))
         return f"Mixture([{parts}], {literal(population.weights)})"
-    if isinstance(population, Distribution):
-        frozen = population._frozen
-        return call(f"stats.{frozen.dist.name}", *frozen.args, **frozen.kwds)
+    if isinstance(population, Named):
+        family, given, named = population.in_scipy
+        return call(f"stats.{family}", *given, **named)
     return "empirical(x)"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from samplebook.analyses.data.populations import population_of
+from samplebook.analyses.data.distributions import population_of
 from samplebook.documents.script.columns import NoShortForm
 from samplebook.documents.script.draft import Draft, independent, require
 from samplebook.documents.script.intervals import SCALES, Replicated, drawing, without_undefined
