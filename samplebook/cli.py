@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from samplebook import stopping, terminal
+from samplebook import starting, stopping, terminal
 from samplebook.analyses.errors import InputError
 from samplebook.display.markup import escape
 
@@ -63,6 +61,7 @@ def _parse_params(ctx: click.Context, _option: object, pairs: tuple[str, ...]) -
     from samplebook.studies.options import MAPPINGS, TEXTS
     from samplebook.studies.register import verbatim_options
 
+    starting.defer_numpys_tools()  # Looking up the study imports scipy.
     verbatim = verbatim_options(ctx.params.get("study"))
     params: dict[str, Any] = {}
     for pair in pairs:
@@ -152,9 +151,7 @@ def main() -> None:
     Start with:  samplebook report my.csv
     """
     stopping.exit_on_signals()
-    # The libraries make a million lasting objects, which the collector would visit over and over.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    starting.tune_the_process()
 
 
 @main.command()
