@@ -143,6 +143,22 @@ function reuseStyles(prefix) {
   };
 }
 
+// Pandoc spends a fifth of its time on collecting garbage, and a tenth on loading Quarto's grammars
+// for highlighting, even if the document has no code.
+function lightenPandoc() {
+  const RAW = /^```\{=\w+\}\n[^`]*```$|`\{=\w+\}/gm;
+  const { Command } = Deno;
+  Deno.Command = function (program, options) {
+    const args = options?.args ?? [];
+    const [defaults, input] = args.slice(args.indexOf("--defaults") + 1);
+    if (args[0] !== "+RTS" || !args.includes("--defaults") || !input?.endsWith(".md")) return new Command(program, options);
+    if (!/```|~~~|`\{/.test(Deno.readTextFileSync(input).replace(RAW, ""))) {
+      Deno.writeTextFileSync(defaults, Deno.readTextFileSync(defaults).replace(/^syntax-definitions:\n( .*\n?)+/m, ""));
+    }
+    return new Command(program, { ...options, args: args.toSpliced(1, 0, "-A16m", "-O256m") });
+  };
+}
+
 // By this time the post-render step tells Quarto's files from the others. File times run a little late.
 const noteTheStart = () => Deno.env.set("SAMPLEBOOK_STARTED", String(Date.now() - 20));
 
@@ -151,6 +167,7 @@ export default {
   init: (api) => {
     if (!quarto && !isStaged) keepTheSite(), noteTheStart();
     if (!quarto && Deno.env.has("SAMPLEBOOK_STYLES")) reuseStyles(Deno.env.get("SAMPLEBOOK_STYLES"));
+    if (!quarto && isStaged) lightenPandoc();
     quarto = api;
   },
   defaultExt: ".qmd",
