@@ -31,7 +31,7 @@ def write(path, shape, n):
     return path
 
 
-def best(work, budget=2.0, most=15):
+def best(work, budget=2.0, most=60):
     """The least time of some runs: as many as fit in the budget, and at least one."""
     times = []
     while len(times) < most and sum(times) < budget:

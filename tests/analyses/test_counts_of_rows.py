@@ -37,6 +37,13 @@ def test_sets_of_four_are_independent_poisson_counts():
     assert fits(np.bincount(cells, minlength=16**4), chances)
 
 
+def test_a_lookup_gives_outcomes_too_rare_for_a_word_of_their_own():
+    chances = np.array([0.2, *np.linspace(0.1, 1.9, 60_000) * 0.8 / 60_000])
+    lookup = counts.Lookup(np.arange(chances.size, dtype=np.uint32), chances)
+    drawn = lookup.draw(generator((3,)), 2**23)
+    assert fits(np.bincount(drawn, minlength=chances.size), chances)
+
+
 @pytest.mark.parametrize("mean", [0.5, 0.99])
 def test_counts_are_multinomial_however_often_they_overshoot(mean):
     table = counts.counts(generator((2,)), 7, np.full(200_000, 7), counts.Poisson(mean))
