@@ -94,8 +94,10 @@ class Linearised:
     @cached_property
     def _pivots(self) -> tuple[Simulated, int] | None:
         """The t statistics of resampled totals, and the number of totals in each resample."""
+        if not self.resamples:
+            return None
         totals, count = _totals(self.influence, self.design)
-        if not self.resamples or count < FEWEST_FOR_SKEWNESS:
+        if count < FEWEST_FOR_SKEWNESS:
             return None
         totals = centred(totals / np.abs(totals).max(), None)
 
@@ -142,7 +144,9 @@ def _totals(values: Floats, design: Design) -> tuple[Floats, int]:
         return running[length:-1] - running[: steps.size], steps.size // length
     totals = design.totals(values) if isinstance(design, Subjects) else values
     if totals.size > MOST_TOTALS:
-        totals = np.asarray(np.bincount(np.arange(totals.size) % MOST_TOTALS, totals), np.float64)
+        whole, rest = np.split(totals, [totals.size // MOST_TOTALS * MOST_TOTALS])
+        totals = whole.reshape(-1, MOST_TOTALS).sum(axis=0, dtype=np.float64)
+        totals[: rest.size] += rest
     return totals, totals.size
 
 

@@ -19,7 +19,8 @@ def path_length(ordered: Floats, sd: float) -> float:
 
     They turn at the same rate, 1 / (sd √2), for the Gaussian, Epanechnikov and triangular kernels.
     """
-    return float(np.minimum(np.diff(ordered) / sd, GAP_REACH).sum()) / sqrt(2)
+    gaps = np.diff(ordered)
+    return float(np.minimum(gaps, GAP_REACH * sd, out=gaps).sum()) / (sd * sqrt(2))
 
 
 def tube_multiple(length: float, level: float) -> float:

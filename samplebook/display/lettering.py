@@ -1,5 +1,6 @@
 """A figure's text: its font, how wide it is, and how it is drawn."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,6 +19,8 @@ from samplebook.files import TEMPLATES
 FAMILIES = ("STIX Two Text", "STIXGeneral", "DejaVu Sans")
 BODY_FONT = TEMPLATES / "theme" / "fonts" / "STIXTwoText-Regular.ttf"
 font_manager.fontManager.addfont(BODY_FONT)
+# Such text needs no other fonts and no shaping to be measured, each of which would slow it down.
+_PLAIN = re.compile("[ -~\xa0±×÷–’−…]+")
 INK = "#222222"
 SMALL, LARGE = 0.833, 1.2
 # How much of a text's width lies before its place.
@@ -82,7 +85,7 @@ def draw_texts(renderer: RendererBase, texts: Sequence[Text], type_size: float) 
         if not (line := " ".join(text.text.splitlines())):
             continue
         size = type_size * text.size
-        if line.isascii():  # Fallback fonts slow a text down, and so does measuring its shape.
+        if _PLAIN.fullmatch(line):
             font, width = _font(families[:1], size), size * ems(line)
         else:
             font = _font(families, size)

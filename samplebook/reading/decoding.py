@@ -63,8 +63,11 @@ def _scan(data: Content, measure: Callable[[NDArray[np.uint8]], int | np.intp]) 
             platforms.release(data, start, _PIECE_BYTES)
         return value
 
+    starts = range(0, len(codes), _PIECE_BYTES)
+    if len(starts) < 2:
+        return [*map(measured, starts)]
     with ThreadPoolExecutor(max_workers=4) as pool:
-        return list(pool.map(measured, range(0, len(codes), _PIECE_BYTES)))
+        return list(pool.map(measured, starts))
 
 
 def occurrences(data: Content, character: str) -> int:

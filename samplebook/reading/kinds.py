@@ -61,7 +61,8 @@ def loose_numbers(cells: pl.Series) -> NDArray[np.float64]:
     # Most cells need only a cast. Among decimal commas, a point must not pass for one.
     plain = cells.clear(len(cells)) if comma else cells
     values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    rest = np.flatnonzero(~np.isfinite(values))
+    if not (rest := np.flatnonzero(~np.isfinite(values))).size:
+        return values
     ignored = r"[\s$€£%'’*]|\s*\pL+$|" + (r"\." if comma else ",")
     bare = cells.gather(rest).str.replace_all(ignored, "").str.replace_many({"−": "-", ",": "."})
     values[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
