@@ -42,6 +42,7 @@ STRICTER = 1.3
 # Those groups' means look like a slow drift, with little correlation between neighbours.
 STRICTER_FOR_DRIFT_IN_GROUPS = 2.3
 MOST_SITES_IN_TURN = 8
+FEWEST_VALUES_OF_A_KEY = 500
 
 
 class Structure:
@@ -138,7 +139,10 @@ class Structure:
             ]
             if not suspects:
                 continue
-            arrangement = _Arrangement([c.take(order) for c in self.columns], own)
+            arranged = [c.take(order) for c in self.columns]
+            if any(map(_orders_listings, arranged)):
+                continue
+            arrangement = _Arrangement(arranged, own)
             if not any(map(arrangement.leaves_correlation, suspects)):
                 continue
             if clock:
@@ -187,6 +191,21 @@ def _lists_cases(column: Column) -> bool:
     if not (is_name or names.names_people(column.name)):
         return False
     return column.distinct[0].size >= 0.95 * column.size
+
+
+def _orders_listings(column: Column) -> bool:
+    """Whether the file joins lists that were each sorted by this column, as by price.
+
+    Sorting sets equal values side by side, however many values there are. A meter's reading that
+    stands still as often seldom starts again and takes so many values.
+    """
+    if column.levels or column.is_date or names.time_unit(column.name):
+        return False
+    values = column.present
+    if not is_sorted(values, 0.9) or is_sorted(values):
+        return False
+    is_tied = np.count_nonzero(np.diff(values)) < values.size / 2
+    return bool(is_tied and column.distinct[0].size > FEWEST_VALUES_OF_A_KEY)
 
 
 def _residuals(columns: list[Column]) -> list[Column]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from .contingency import independence
 from .difference import Difference
 from .least_squares import Fit
 from .one_sample import Inference
-from .pairwise import normal_scores
+from .pairwise import centred_ranks, normal_scores
 from .recommendation import Estimator
 from .screening import Candidate, Screen
 
 # A series may be a random walk if n(1 - r) is below this, for its residuals' autocorrelation r.
 WALK_CUTOFF, WALK_CORRELATION = 40, 0.7
+# In a long series one step may be mostly noise, so a change spans 1 / this of the series.
+MOST_CHANGES = 500
 
 
 def within(column: Column, groups: Column) -> Column:
@@ -80,10 +83,31 @@ def is_real(screen: Screen, candidate: Candidate) -> bool:
         estimators = [
             correlating(table.sample(pair), "pearson", 1 - screen.family_alpha("correlation"))
         ]
+        if candidate.family == "correlation" and {"trend", "wandering"} & estimators[0].codes:
+            return change_together(screen, candidate.columns, estimators[0].estimate)
         if candidate.family == "reversal":
             inside = [within(c, screen.categories[candidate.columns[2]]) for c in pair]
             estimators.append(correlating(table.sample(inside), "pearson", level))
     return all(excludes_zero(estimator) or _is_perfect(estimator) for estimator in estimators)
+
+
+def change_together(screen: Screen, names: Sequence[str], overall: float) -> bool:
+    """Whether two series' changes surely have a correlation with the sign of their `overall` one.
+
+    Unrelated series that drift are often correlated, but their changes are not.
+    """
+    sample = screen.table.sample([screen.measurements[name] for name in names])
+    design, lag = sample.design, ceil(sample.n / MOST_CHANGES)
+    if not isinstance(design, Series) or design.units != sample.n:  # Rows share their steps.
+        return False
+    changes = (Column(x[lag:] - x[:-lag]) for x in sample.columns)
+    steps = replace(
+        sample,
+        columns=tuple(centred_ranks(each).column().values for each in changes),
+        design=design.of_rows(slice(lag, None)).simplified(),
+    )
+    found = correlating(steps, "pearson", 1 - screen.family_alpha("correlation"))
+    return excludes_zero(found) and found.estimate * overall > 0
 
 
 def excludes_zero(estimator: Estimator) -> bool:

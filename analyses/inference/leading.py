@@ -69,6 +69,7 @@ class Finding:
     """`measure` says what the `estimate` is. For a difference, it is the first of the two `labels`
     less the second, whose own figures are `values`. `also` has like findings that it stands for.
     A slope is `per` a unit of time, a shift comes `after` a step, and a cycle has a `period`.
+    If a series `drifts`, its correlation has no interval, and was tested on the changes.
     """
 
     kind: Kind
@@ -85,6 +86,7 @@ class Finding:
     after: str | None = None
     period: float | None = None
     within: Within | None = None
+    drifts: bool = False
     also: tuple["Finding", ...] = ()
     evidence: Any = field(default=None, repr=False, compare=False, metadata={"internal": True})
 
@@ -283,7 +285,9 @@ class Leading:
         sample, own = self.table.sample(pair), candidate.columns[:2]
         pearson, spearman = (correlating(sample, m, self.level) for m in ("pearson", "spearman"))
         gap = (defined(pearson.estimate) or 0) - (defined(spearman.estimate) or 0)
-        is_apt = abs(gap) < METHODS_DISAGREE and excludes_zero(pearson)
+        is_apt = abs(gap) < METHODS_DISAGREE and (
+            excludes_zero(pearson) or not spearman.recommended.bounded
+        )
         method: Method = "pearson" if is_apt else "spearman"
         chosen, within, groups = pearson if is_apt else spearman, None, None
         estimate, found = defined(chosen.estimate), chosen.recommended
@@ -304,6 +308,8 @@ class Leading:
             low=found.low,
             high=found.high,
             within=within,
+            drifts=not found.bounded
+            and confirming.change_together(self.screen, own, estimate or 0),
             evidence=Evidence(partial(_scattered, self.table, pair, groups)),
         )
 

@@ -228,3 +228,45 @@ def test_a_category_known_for_one_group_alone_is_no_copy():
         "rejected": [None] * 30 + ["no", "yes"] * 15,
     }
     assert sb.overview(table).screen.copies == {"ward": "operated"}
+
+
+def walks(seed, shared, n):
+    steps = np.random.default_rng(seed).normal(size=(3, n))
+    return dict(zip("ab", (shared * steps[0] + steps[1:]).cumsum(axis=1), strict=True))
+
+
+def associations(table):
+    return [found for found in sb.overview(table).findings if found.kind == "association"]
+
+
+@pytest.mark.parametrize("n", [300, 5_000])
+def test_series_that_drift_are_related_only_if_their_changes_are(n):
+    unrelated = [walks(seed, 0, n) for seed in range(12)]
+    assert max(abs(np.corrcoef(*table.values())[0, 1]) for table in unrelated) > 0.6
+    assert not any(map(associations, unrelated))
+    related = [found for seed in range(12) for found in associations(walks(seed, 4, n))]
+    assert all(found.estimate > 0 for found in related)
+    drifting = [found for found in related if found.drifts]
+    assert len(drifting) > 6
+    assert {(found.low, found.high) for found in drifting} == {(None, None)}
+
+
+def test_a_correlation_of_drifting_series_says_why_it_has_no_interval(tmp_path):
+    pl.DataFrame(walks(0, 4, 300)).write_csv(tmp_path / "walks.csv")
+    text = expand("```{study}\noverview\n```", tmp_path / "x.qmd", {"data": "walks.csv"}, "x")
+    assert re.search(r"correlation is 0\.\d\d\. It has no interval, since the", text.markdown)
+
+
+def test_lists_that_were_each_sorted_by_price_are_no_series():
+    """Like ggplot2's diamonds. A dealer's stones are alike, and stay together at one price."""
+    rng = np.random.default_rng(4)
+    size = np.repeat(rng.lognormal(0, 0.4, 4_000), 5) * rng.lognormal(0, 0.02, 20_000)
+    price = (400 * size[::5] ** 2 * rng.lognormal(0, 0.2, 4_000)).round().repeat(5)
+    order = np.lexsort((price, np.arange(20_000) // 5_000))
+    table = {"size": size[order], "price": price[order], "depth": rng.normal(size=20_000)}
+    assert sb.overview(table).design.kind == "independent"
+    assert [found.columns for found in associations(table)] == [("size", "price")]
+    # A meter that never starts again may be the clock of a log.
+    log = {"meter": np.arange(20_000) // 5 + 0.5 * (np.arange(20_000) // 15) ** 1.3}
+    log["heat"] = signal.lfilter([1], [1, -0.8], rng.normal(size=20_000))
+    assert sb.overview(log).design.kind == "series"
