@@ -61,7 +61,8 @@ class Poisson:
     def __init__(self, mean: float) -> None:
         single = np.cumprod(np.append(np.exp(-mean), mean / np.arange(1, COUNT_LIMIT)))
         fours = np.indices([COUNT_LIMIT] * 4, np.uint8).reshape(4, -1).T.copy().view(np.uint32)
-        self._fours = Lookup(fours[:, 0], reduce(np.multiply.outer, [single] * 4).ravel())
+        chances = np.ravel(reduce(np.multiply.outer, [single] * 4)).astype(np.float64)
+        self._fours = Lookup(fours[:, 0], chances)
 
     def draw(self, rng: Generator, size: int) -> NDArray[np.uint8]:
         return self._fours.draw(rng, size // 4 + 1).view(np.uint8)[:size]
