@@ -69,11 +69,13 @@ _MARKDOWN_ESCAPE = re.compile(r"""(?<!\\)\\(?:[-./=*<>+@?]|[\^'"~`](?![A-Za-z{])
 # A word, a formula within the text, or an escaped bracket.
 _PROSE = re.compile(r"[^\W\d_]{3}|\b(?:or|to|in|of|at|on|is|by|vs)\b|(?<!\\)\$|\\[][()]")
 _COMMAND_OR_SCRIPT = re.compile(rf"\\[A-Za-z]+(?:{_GROUP})?|[_^]{_GROUP}|\w+\(")
-# Formulas as Pandoc reads them. Any other sign is money, or R's, unless mathematics follows it.
+# A formula between dollar signs, by Pandoc's rules. It needs the flags DOTALL and VERBOSE.
+BETWEEN_DOLLARS = rf"""\$\$ {_IN_PARAGRAPH}+? \$\$
+    | \$ (?![\s$]) (?:\\text[a-z]*{_GROUP}|(?!\$){_IN_PARAGRAPH})++ (?<!\s) \$ (?!\d)"""
+# Any other sign is money, or R's, unless mathematics follows it.
 _DOLLARS = re.compile(
     rf"""\\. | ^(?:[ ]{{4}}|\t)[^\n$]*\$[^\n$]*$
-    | \$\$ {_IN_PARAGRAPH}+? \$\$
-    | \$ (?![\s$]) (?:\\text[a-z]*{_GROUP}|(?!\$){_IN_PARAGRAPH})++ (?<!\s) \$ (?!\d)
+    | {BETWEEN_DOLLARS}
     | (?<![\w$)\]]) (?P<unclosed> \$\$(?!\$) | \$ (?= \\[A-Za-z] | [A-Za-z] (?:[(^_]|[ ]?[=<>+]) ) )
     """,
     _FLAGS,

@@ -4,17 +4,16 @@ import re
 
 from samplebook.display.markup import Markdown
 from samplebook.documents.cells import Piece, pieces
+from samplebook.documents.latex_rewriting import BETWEEN_DOLLARS
 
 _NUMBER = r"[−-]?\d+(?:,\d{3})*(?:\.\d+)?(?:\xa0×\xa010[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?%?"
 _NUMBERS = re.compile(rf"{_NUMBER}(?:(?:, | to | and ){_NUMBER})*")
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
-# Pandoc's rules for dollars, and LaTeX's environments. Escapes and code match to be passed over.
+# Escapes and code match only to be passed over.
 _FORMULA = re.compile(
-    r"""(?P<formula>
-        \$\$ .+? \$\$
-      | \$ (?!\s) (?: \\. | (?!\n\s*\n) [^$\\] )+ (?<!\s) \$ (?!\d)
-      | \\begin\{ (?P<name> (?:equation|align|gather|multline|eqnarray)\*? ) \}
-        .*? \\end\{ (?P=name) \}
+    rf"""(?P<formula> {BETWEEN_DOLLARS}
+      | \\begin\{{ (?P<name> (?:equation|align|gather|multline|eqnarray)\*? ) \}}
+        .*? \\end\{{ (?P=name) \}}
     ) | \\. | `[^`\n]*`""",
     re.DOTALL | re.VERBOSE,
 )
