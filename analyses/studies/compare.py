@@ -15,21 +15,20 @@ from ..data.sample import Sample
 from ..data.sample_options import SampleOptions
 from ..data.sides import Sides, by_column, by_label, require_two
 from ..errors import InputError
-from ..inference import intervals
+from ..inference import two_groups
 from ..inference.cautions import cautions, merged, of_design
-from ..inference.dependent import method_of
 from ..inference.difference import Difference
 from ..inference.distances import DistanceTest, distance_named, require_direction
 from ..inference.estimate import Estimate, describe, without_replicates
 from ..inference.groups import ClassicalTest, Groups, Pair
 from ..inference.one_sample import Inference
 from ..inference.permutation import PermutationTest, Permuted
-from ..inference.recommendation import NO_INTERVAL, Estimator, none
+from ..inference.recommendation import none
 from ..inference.resampling import affordable_count, default_count
 from ..inference.schemes import Family, Scheme, SchemeName
 from ..inference.stratified import StratifiedDifference
 from ..options import By, Formula, Level, QuantileMethod, Resamples
-from ..results import Caution, Interval, Result, defined, internal
+from ..results import Caution, Result, defined, internal
 from ..simulation.source import Source
 from ..statistics.definition import columns_needed, define
 from ..statistics.statistic import Statistic
@@ -82,94 +81,6 @@ class Compare(Estimate, Result):
     definition: Statistic = internal()
     distance: DistanceTest | None = internal()
     sample: Sample = internal()
-
-
-def _intervals(estimator: Inference | Difference, design: Design) -> dict[str, Interval]:
-    level = estimator.level
-    found = {m: intervals.interval(m, estimator.replicates, level) for m in intervals.METHODS}
-    if isinstance(estimator, Inference):
-        found["classical"] = estimator.interval("classical")
-    elif estimator.is_of_shares and estimator.unrelated:
-        found["classical"] = estimator.combined(level)
-    elif estimator.first.statistic.traits.is_average and not estimator.paired:
-        found["classical"] = estimator.welch(level)
-    if not design.independent:
-        found[method_of(design)] = estimator.recommended
-    return found
-
-
-def _classical(estimator: Inference | Difference, alternative: str) -> ClassicalTest | None:
-    if isinstance(estimator, Inference):
-        sample, method = estimator.sample, "paired t"
-        error, freedom = estimator.statistic.error_of(sample), sample.n - 1.0
-    elif estimator.unrelated and estimator.first.statistic.traits.is_average:
-        variance, method = estimator.welch_variance, "welch"
-        error, freedom = sqrt(variance.value), variance.freedom
-    else:
-        return None
-    if not error > 0 or estimator.codes & {"dependence", "clustered"}:
-        return None
-    t = estimator.estimate / error
-    return ClassicalTest(method, t, freedom, intervals.t_p_value(t, freedom, alternative))
-
-
-def _contradicts(estimator: Estimator, p_value: float, alternative: str) -> bool:
-    """Whether a test rejects 0 although the recommended interval holds it."""
-    found = estimator.recommended
-    tail = (1 - estimator.level) / (1 if alternative == "two-sided" else 2)
-    return found.holds(0) and p_value < tail
-
-
-def _permuted(
-    sides: Sides,
-    estimator: Inference | Difference,
-    statistic: Statistic,
-    alternative: str,
-    studentize: bool,
-    count: int,
-) -> Permuted | None:
-    """The permutation test, where it holds its level or was asked for."""
-    # Labels can be shuffled only among independent rows. A studentized test holds its level for a
-    # mean, or for the centre of unpaired groups, where the recommended interval has a chance to.
-    first, second = sides.samples
-    shuffles = first.design.independent and second.design.independent
-    is_mean = isinstance(estimator, Inference)
-    suits = is_mean or (
-        not sides.paired and statistic.has_error and statistic.traits.measures == "centre"
-    )
-    if not (studentize or shuffles):
-        raise InputError(
-            "studentize: false shuffles single rows, but these rows are not independent. Leave it "
-            "out, or add independent: true."
-        )
-    if studentize and not (shuffles and suits and not estimator.codes & NO_INTERVAL.keys()):
-        return None
-    # Swapping within pairs leaves the sum of squares alone, so studentizing changes nothing.
-    test = PermutationTest(
-        Source.of(sides.pooled), first.n, statistic, sides.paired, studentize and not is_mean
-    )
-    found = test.run(alternative, count, sides.whole.seed)
-    if studentize and found and _contradicts(estimator, found.p_value, alternative):
-        return None
-    return found
-
-
-def _by_scheme(estimator: Inference | Difference, scheme: Scheme) -> Inference | Difference:
-    """The same difference, resampled by the scheme that was asked for."""
-    each = [estimator] if isinstance(estimator, Inference) else estimator.groups
-    if all(one.scheme == scheme for one in each):
-        return estimator
-    if scheme.name == "exact":
-        raise InputError("compare cannot list every pair of resamples. Leave out scheme.")
-    if isinstance(estimator, Inference) and estimator.sample.design.independent:
-        return replace(estimator, scheme=scheme)
-    if isinstance(estimator, Difference) and estimator.unrelated:
-        first, second = (replace(group, scheme=scheme) for group in estimator.groups)
-        return replace(estimator, first=first, second=second)
-    raise InputError(
-        f"The {scheme.name} scheme needs independent rows, in two groups or in pairs whose mean is "
-        "compared. Leave out scheme, or add independent: true or paired: false."
-    )
 
 
 def compare(
@@ -261,12 +172,12 @@ def compare(
         return Inference(sample, definition, level, Scheme.suiting(sample), count, quantile_method)
 
     a, b = (inference(replace(sample, matched=sides.paired)) for sample in sides.samples)
-    estimator: Inference | Difference
+    estimator: two_groups.Gap
     if sides.paired and definition.name == "mean":
         estimator = inference(replace(first, columns=(first.x - second.x,)))
     else:
         estimator = Difference(a, b, first if sides.paired else whole, sides.rows, level)
-    resampler = _by_scheme(estimator, plan) if scheme else estimator
+    resampler = two_groups.by_scheme(estimator, plan) if scheme else estimator
     drawn = [resampler] if isinstance(resampler, Inference) else [*resampler.groups]
     is_sum = isinstance(resampler, Inference) or resampler.unrelated
     ideals = [each.ideal for each in drawn] if is_sum else [None]
@@ -277,18 +188,22 @@ def compare(
         common = fitted(family or "normal", pooled[0])
         permuted, kind = test.run_on(common, alternative, count, whole.seed), "parametric"
     else:
-        permuted = _permuted(sides, estimator, definition, alternative, studentize, count)
+        permuted = two_groups.permutation_test(
+            sides, estimator, definition, alternative, studentize, count
+        )
         kind = "studentized" if studentize else "plain"
     p_value = permuted.p_value if permuted else estimator.p_value(0, alternative)
 
     return Compare(
-        **describe(estimator, resampler.replicates, _intervals(resampler, first.design)),
+        **describe(
+            estimator, resampler.replicates, two_groups.all_intervals(resampler, first.design)
+        ),
         p_value=p_value,
         p_value_error=permuted.p_value_error if permuted else 0.0,
         test=kind if permuted else None if p_value is None else "interval",
         permutations=permuted.values.size if permuted else 0,
         exact=bool(permuted and permuted.exact),
-        classical=_classical(estimator, alternative),
+        classical=two_groups.classical_test(estimator, alternative),
         statistic=definition.name,
         ideal_se=sqrt(sum(ideal[1] for ideal in ideals if ideal)) if all(ideals) else None,
         groups=(_group(a), _group(b)),
