@@ -10,6 +10,8 @@ from scipy import special
 from ..results import Interval, defined
 from .replicates import Replicates
 
+NO_STANDARD_ERROR = "the statistic has no formula for its standard error"
+
 
 def tails(level: float) -> tuple[float, float]:
     """The probabilities at the ends of an equal-tailed interval: 0.025 and 0.975 for 95%."""
@@ -62,11 +64,7 @@ def basic(replicates: Replicates, level: float) -> Interval:
 def studentized(replicates: Replicates, level: float) -> Interval:
     """The bootstrap-t interval, built on the statistic's variance-stabilising scale."""
     if replicates.errors is None:
-        return Interval(
-            "studentized",
-            reason="the statistic has no formula for its standard error; name studentized in "
-            "intervals to use a jackknife inside each resample",
-        )
+        return Interval("studentized", reason=NO_STANDARD_ERROR)
     scale, pivots = replicates.scale, replicates.pivots
     with np.errstate(all="ignore"):
         centre = scale.forward(replicates.estimate)

@@ -20,8 +20,6 @@ from samplebook.display.tables import Table, TableColumn, rounded, spans, words
 
 NONE = Interval("none")
 AGREEMENT = 0.15  # Ends that lie within this share of the intervals' width look alike.
-# The end of a reason that only a study with the option `intervals` can act on.
-_ADVICE_ON_INTERVALS = "; name studentized in intervals"
 MOST_SIDE_BY_SIDE = 4  # More estimates than this take a row each, and not a column each.
 
 
@@ -161,17 +159,13 @@ def _side_by_side(
     return Table(*columns, bold=bold, terms=[*terms, "Monte Carlo error"])
 
 
-def gaps(
-    estimates: Mapping[str, Estimate], *, takes_intervals: bool = False
-) -> list[tuple[str, list[str], str]]:
+def gaps(estimates: Mapping[str, Estimate]) -> list[tuple[str, list[str], str]]:
     """For each estimate, the methods that share a reason for lacking an end."""
     found: dict[tuple[str, str], list[str]] = {}
     for name, estimate in estimates.items():
         for key, interval in estimate.intervals.items():
             if interval.reason and key in intervals_of(estimate):
-                cause = interval.reason.partition(_ADVICE_ON_INTERVALS)[0]
-                reason = interval.reason if takes_intervals else cause
-                found.setdefault((name, reason), []).append(title_of(key))
+                found.setdefault((name, interval.reason), []).append(title_of(key))
     return [(name, methods, reason) for (name, reason), methods in found.items()]
 
 

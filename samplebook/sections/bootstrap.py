@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from samplebook.analyses.inference.cautions import merged
+from samplebook.analyses.inference.intervals import NO_STANDARD_ERROR
 from samplebook.analyses.studies.bootstrap import Bootstrap
 from samplebook.display import estimates, groups, marks
 from samplebook.display.canvas import DASHED, WARM, Canvas
@@ -181,7 +182,8 @@ def present(r: Bootstrap, look: Look) -> Parts:
         {
             "results": results,
             "drawable": drawable,
-            "gaps": estimates.gaps(labelled, takes_intervals=True),
+            "gaps": (gaps := estimates.gaps(labelled)),
+            "lacks_error": any(reason == NO_STANDARD_ERROR for *_, reason in gaps),
             "agreement": [(b.definition, estimates.agree(b, look)) for b in drawable],
             "distrusted": estimates.distrusted(labelled),
             "cautions": merged(b.cautions for b in results),

@@ -180,8 +180,11 @@ def test_only_a_study_that_takes_intervals_advises_setting_them():
     options = {"data": "mouse.csv", "statistic": "mode", "resamples": 199}
     compared = plain(document(study("compare", by="group", **options)).markdown)
     assert "no formula for its standard error." in compared
-    assert "name studentized" not in compared
-    assert "name studentized" in document(study("bootstrap", column="days", **options)).markdown
+    assert "inside each resample" not in compared
+    own = document(study("bootstrap", column="days", **options)).markdown
+    assert "name it in `intervals`, which uses a jackknife inside each resample." in own
+    result = sb.compare([[1, 2, 2, 5, 9, 4], [3, 3, 4, 7, 8, 1]], statistic="mode", paired=False)
+    assert "intervals" not in result.intervals["studentized"].reason
 
 
 # Findings.
