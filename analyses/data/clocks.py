@@ -137,6 +137,13 @@ def _from_parts(columns: list[Column]) -> Clock | None:
     return Clock(Column(from_seconds(seconds), name, is_date=True), sources)
 
 
+def _hints_at_time(column: Column) -> bool:
+    """Rounded amounts are evenly spaced too, but they repeat."""
+    if names.names_time(column.name) or is_sorted(column.present):
+        return True
+    return column.distinct[0].size >= 0.95 * column.count and is_even(column)
+
+
 def as_time(column: Column) -> Column:
     """The column, with seconds or milliseconds since 1970 turned into dates."""
     values = column.distinct[0]
@@ -146,8 +153,7 @@ def as_time(column: Column) -> Column:
         low, high = values[0] / per_second, values[-1] / per_second
         # Amounts of money of this size would spread more widely.
         plausible = EPOCH_SECONDS[0] < low < high < min(EPOCH_SECONDS[1], 1.5 * low)
-        hinted = names.names_time(column.name) or is_sorted(column.present) or is_even(column)
-        if plausible and hinted and not names.names_counter(column.name):
+        if plausible and _hints_at_time(column) and not names.names_counter(column.name):
             return replace(column, values=from_seconds(column.values / per_second), is_date=True)
     return column
 

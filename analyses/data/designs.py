@@ -30,6 +30,8 @@ FEWEST_EFFECTIVE_VALUES = 3
 # Of n independent values, about 1 set in 10 seems to inflate a variance by this over sqrt(n).
 CHANCE_INFLATION = 3.3
 LONGEST_MEMORY = 5_000
+# Below this design effect, subjects differ only by rounding, as in a column of national figures.
+ROUNDING_INFLATION = 1e-16
 
 
 def centred(values: Floats, groups: Ints | None) -> Floats:
@@ -134,6 +136,8 @@ class Subjects(Design):
             apart, together = self.totals(weights**2), self.totals(weights)
         together = together**2
         inflation = squares / (float(np.einsum("i,i", influence, influence)) or 1)
+        if inflation < ROUNDING_INFLATION:
+            squares = 0.0
         room = together.sum() / apart.sum() - 1
         alike = np.clip((inflation - 1) / room, 0, 1) if room > 1e-9 else 0
         shares = apart + alike * (together - apart)

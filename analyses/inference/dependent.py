@@ -28,6 +28,8 @@ STREAM = 5
 FEWEST_FOR_SKEWNESS = 8
 # More are added up in this many groups, which keeps the skewness of their total.
 MOST_TOTALS = 500
+# What a larger correlation lacks of 1 is rounding error, and so is its standard error.
+PERFECT_CORRELATION = 1 - 1e-14
 
 
 def method_of(design: Design) -> str:
@@ -115,7 +117,8 @@ class Linearised:
         with np.errstate(all="ignore"):
             centre = scale.forward(self.estimate)
             unit = sqrt(self.variance.value) * scale.slope(self.estimate)
-        if not (isfinite(centre) and 0 < unit < np.inf):
+        is_perfect = scale is Scale.FISHER and abs(self.estimate) > PERFECT_CORRELATION
+        if is_perfect or not (isfinite(centre) and 0 < unit < np.inf):
             return Interval(method, reason="the standard error is zero or undefined")
         t = t_value(level, self.variance.freedom)
         multiples, errors = np.array([t, -t]), np.zeros(2)

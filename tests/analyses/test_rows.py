@@ -348,3 +348,24 @@ def test_results_are_self_contained(example):
     sections = [result._repr_markdown_() for result in results]
     x[:] = 0
     assert [pickle.loads(pickle.dumps(r))._repr_markdown_() for r in results] == sections
+
+
+def test_rounded_amounts_of_the_size_of_epoch_seconds_are_no_clock():
+    own = np.random.default_rng(3)
+    table = {"revenue": 1.5e9 + 1e5 * own.integers(600, size=1_000), "y": own.normal(size=1_000)}
+    result = sb.overview(table)
+    assert result.design.kind == "independent"
+    assert [column.kind for column in result.columns] == ["measurement"] * 2
+
+
+def test_figures_that_all_subjects_share_get_no_interval_of_zero_width():
+    own = np.random.default_rng(3)
+    a, b = np.tile(own.normal(size=(2, 7)), 48)
+    table = {"a": a, "b": b - 3 * a, "state": np.repeat(np.arange(48), 7)}
+    [row] = sb.correlations(table, column=["a", "b"], cluster="state").rows
+    assert (row.low, row.high) == (None, None)
+    assert "standard error is zero" in row.reason
+    table["b"] = -np.exp(a)
+    [row] = sb.correlations(table, column=["a", "b"], cluster="state", method="spearman").rows
+    assert (row.estimate, row.low) == (approx(-1), None)
+    assert sb.bootstrap(table, column="a", cluster="state").recommended is None
