@@ -15,10 +15,10 @@ from matplotlib.transforms import Bbox
 from samplebook.analyses.results import Floats
 from samplebook.display.legend import Legend
 from samplebook.display.lettering import INK as INK
-from samplebook.display.lettering import LARGE, RIGHT, Text, draw_texts, ems, shortened
+from samplebook.display.lettering import LARGE, RIGHT, Text, draw_texts, ems, fitted
 from samplebook.display.look import Limits, Look
 from samplebook.display.panel import Axis, Mark, Panel
-from samplebook.display.ticks import choose_ticks
+from samplebook.display.ticks import choose_ticks, will_have_label
 
 POINTS_PER_INCH = 72
 # Lengths in inches.
@@ -32,6 +32,7 @@ TITLE_HEIGHT = 1.8
 ABOVE_PANEL, ABOVE_TITLED_PANEL = 0.2, 1.7
 BELOW_PANEL, BELOW_LABELLED_PANEL = 1.9, 3.3
 TICK_WIDTH, Y_LABEL_WIDTH, COLUMN_GAP = 0.8, 1.5, 1.2
+OVERHANG = 1.5  # How much wider than its panel a title or a label may be.
 # From a panel's edge to the middle of a line of text.
 TITLE_RISE, X_TICK_DROP, X_LABEL_DROP = 0.92, 1.0, 2.35
 # Lengths in points.
@@ -105,8 +106,8 @@ class Canvas:
         legend = Legend([mark for panel in self.grid for mark in panel.marks], self.width, em)
         title_height = em * TITLE_HEIGHT if look.title else 0
         height = self._place_panels(em * TOP_MARGIN + title_height + legend.height)
-        title = shortened(look.title, self.width / em / LARGE - 2)
-        self.texts.append(Text(title, self.width / 2, height - title_height / 2, size=LARGE))
+        middle, room = self.width / 2, self.width / em - 1
+        self.texts.append(fitted(look.title, middle, height - title_height / 2, room, LARGE))
         for key, label in legend.entries(height - title_height):
             self.marks.append(key)
             self.texts.append(label)
@@ -133,7 +134,7 @@ class Canvas:
         rows = [panels[at : at + columns] for at in range(0, len(panels), columns)]
         above = em * (ABOVE_TITLED_PANEL if any(p.title for p in panels) else ABOVE_PANEL)
         below = [
-            em * (BELOW_LABELLED_PANEL if any(p.x.label for p in row) else BELOW_PANEL)
+            em * (BELOW_LABELLED_PANEL if any(will_have_label(p.x) for p in row) else BELOW_PANEL)
             for row in rows
         ]
         margins = top + len(rows) * above + sum(below)
@@ -175,12 +176,15 @@ class Canvas:
             x, y = to_page.transform((text.x, text.y))
             if box.padded(1).contains(x, y):
                 self.texts.append(replace(text, x=x, y=y))
-        middle, wide = (left + right) / 2, box.width / em + 2.5
-        upright = shortened(panel.y.label, box.height / em + 2.5)
+        middle, wide = (left + right) / 2, box.width / em + OVERHANG
+        side = left - left_margin + 0.6 * em
+        upright = fitted(panel.y.label, side, (bottom + top) / 2, box.height / em + 2.5, angle=90)
+        # A long label reaches further down than up, since the page may end just above the panel.
+        highest = top + em * (TOP_MARGIN - ems(upright.text) * upright.size / 2)
         self.texts += [
-            Text(shortened(panel.title, wide), middle, top + TITLE_RISE * em),
-            Text(shortened(panel.x.label, wide), middle, bottom - X_LABEL_DROP * em),
-            Text(upright, left - left_margin + 0.6 * em, (bottom + top) / 2, angle=90),
+            fitted(panel.title, middle, top + TITLE_RISE * em, wide),
+            fitted(panel.x.label, middle, bottom - X_LABEL_DROP * em, wide),
+            replace(upright, y=min(upright.y, highest)),
         ]
 
 

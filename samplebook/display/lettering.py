@@ -69,6 +69,14 @@ def shortened(text: str, room: float) -> str:
     return text if fits == len(text) else text[: max(fits - 1, 1)] + "…"
 
 
+def fitted(text: str, x: float, y: float, room: float, size: float = 1, angle: float = 0) -> Text:
+    """A centred text in smaller type if it is wider than `room` ems, and only then shortened."""
+    wanted = ems(" ".join(text.split()))
+    if wanted * size > room:
+        size = max(0.99 * room / wanted, SMALL)
+    return Text(shortened(text, room / size), x, y, size=size, angle=angle)
+
+
 @lru_cache(maxsize=64)
 def _font(families: tuple[str, ...], size: float) -> FontProperties:
     return FontProperties(family=list(families), size=size)

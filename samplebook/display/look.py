@@ -68,10 +68,10 @@ class Look:
         Meta(description="inline, or sheet for one figure to a sheet with large type."),
     ] = "inline"
     title: Annotated[str, Meta(description="A title over the figure.")] = ""
-    xlabel: Annotated[str, Meta(description="The label of the horizontal axis.")] = ""
-    ylabel: Annotated[str, Meta(description="The label of the vertical axis.")] = ""
-    xlim: Annotated[Limits, Meta(description="The horizontal axis's limits: [low, high].")] = None
-    ylim: Annotated[Limits, Meta(description="The vertical axis's limits: [low, high].")] = None
+    xlabel: Annotated[str, Meta(description="The first figure's horizontal label.")] = ""
+    ylabel: Annotated[str, Meta(description="The first figure's vertical label.")] = ""
+    xlim: Annotated[Limits, Meta(description="Its horizontal limits: [low, high].")] = None
+    ylim: Annotated[Limits, Meta(description="Its vertical limits: [low, high].")] = None
     width: Width = None
     bins: Bins = None
     range: Span = None

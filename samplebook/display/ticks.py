@@ -26,6 +26,8 @@ def _logarithmic_ticks(low: float, high: float, most: int) -> _Ticks:
     powers = 10 ** np.arange(np.floor(log10(low)), log10(high) + 1)
     ticks = np.outer(powers, [1, 2, 5] if high < 60 * low and most > 3 else [1]).ravel()
     ticks = ticks[(ticks >= low) & (ticks <= high)]
+    if ticks.size < 2 and high < 10 * low:
+        return _linear_ticks(low, high, min(most, 4), whole=False)
     ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1].tolist()
     if low < 1e-4 or high > 1e6:
         return _Ticks(ticks, [_power_of_ten(tick) for tick in ticks])
@@ -53,6 +55,14 @@ def _linear_ticks(low: float, high: float, most: int, whole: bool) -> _Ticks:
     return _Ticks((ticks + base).tolist(), labels, note)
 
 
+def will_have_label(axis: Axis) -> bool:
+    """Even an axis with no label of its own may need one for an offset or a power of ten."""
+    if axis.label or axis.ticks is not None or axis.is_logarithmic:
+        return bool(axis.label)
+    low, high = sorted(axis.limits)
+    return bool(_linear_ticks(low, high, 1, whole=False).note)
+
+
 def choose_ticks(axis: Axis, room: float, *, upright: bool) -> list[tuple[float, str]]:
     """The places and labels of the ticks for an axis that is `room` ems long.
 
@@ -68,9 +78,9 @@ def choose_ticks(axis: Axis, room: float, *, upright: bool) -> list[tuple[float,
             else _linear_ticks(low, high, most, whole=axis.is_whole)
         )
         ems_per_tick = 1.9 if upright else ems(*labels) + 1.2  # The label, and a gap.
-        if len(places) * ems_per_tick <= room + 1.5:
+        if (crowding := len(places) * ems_per_tick / (room + 1.5)) <= 1:
             break
     if note:
-        kept = shortened(axis.label, max(room + 2 - ems(note), 3))
-        axis.label = (kept + note).removeprefix(", ")
-    return list(zip(places, labels, strict=True))
+        axis.label = shortened(axis.label or "Value", max(room + 2 - ems(note), 3)) + note
+    # Asked for one tick, matplotlib may still give several.
+    return list(zip(places, labels, strict=True))[:: max(ceil(crowding), 1)]

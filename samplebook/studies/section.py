@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -54,6 +54,7 @@ class _Writer:
 
     def __init__(self, parts: Parts, look: Look, label: str, assets: str | None) -> None:
         self.parts, self.look, self.label, self.assets = parts, look, label, assets
+        self._figure_look = look
         self.out, self.written = Section(), set[Item]()
         self.terms: dict[str, list[str]] = {}
         """For the label of each table that is written, its words for the glossary."""
@@ -132,7 +133,9 @@ class _Writer:
     def _figure(self, part: str, usual: str) -> str:
         from samplebook.display.canvas import svg
 
-        name, image = self.name_of(part), svg(self.parts.figures[part], self.look)
+        name, image = self.name_of(part), svg(self.parts.figures[part], self._figure_look)
+        # Later figures show other quantities, which these limits and labels would not suit.
+        self._figure_look = replace(self.look, xlim=None, ylim=None, xlabel="", ylabel="")
         caption = self._figure_captions.take() or usual
         alt = self._alts.take() or f"{plain(usual)} {self.out.finding}"
         self.out.alts[f"{name}.svg"] = alt

@@ -300,3 +300,13 @@ def test_a_name_is_literal_in_the_finding_the_alt_text_and_the_csv(render):
     alt = html.unescape(re.search('fig-alt="(.*?)"', shown.markdown)[1])
     for text in (shown.finding, alt, shown.files["pmf.csv"].decode()):
         assert name in text
+
+
+def test_limits_and_labels_leave_a_cells_later_figures_alone(render):
+    usual, limited = (
+        render(cell(f"mse\n{line}")).files for line in ("", "xlim: [0, 50]\nylabel: Height")
+    )
+    assert usual["mse.svg"] != limited["mse.svg"]
+    assert usual["mse-path.svg"] == limited["mse-path.svg"]
+    alone = render(cell("mse\nshow: fig-path\nylabel: Height")).files
+    assert b"Height" in alone["mse-path.svg"]

@@ -1,6 +1,8 @@
 """A panel places its marks as matplotlib's own axes would, and a figure holds all it is given."""
 
 import re
+from functools import partial
+from itertools import combinations
 from xml.etree import ElementTree
 
 import matplotlib
@@ -10,8 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from samplebook.display.canvas import Canvas, svg
+from samplebook.display.lettering import ems
 from samplebook.display.look import Look
 from samplebook.display.panel import Panel
+from samplebook.display.ticks import choose_ticks
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -94,3 +98,39 @@ def test_the_users_matplotlib_settings_change_nothing():
     with matplotlib.rc_context(theirs):
         assert svg(two_lines, Look()) == usual
         assert matplotlib.rcParams["lines.linewidth"] == 9
+
+
+def boxes(canvas):
+    """Each text's left, bottom, right and top."""
+    for text in (text for text in canvas.texts if text.text):
+        long, high = canvas.em * text.size * ems(text.text), canvas.em * text.size * 0.7
+        wide, tall = (high, long) if text.angle else (long, high)
+        left = text.x - text.align * wide
+        yield Bbox.from_bounds(left, text.y - tall / 2, wide, tall)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_text_meets_another_or_leaves_the_page(seed):
+    rng = np.random.default_rng(seed)
+    words = partial(rng.choice, ["", "Mean", "A label that goes on and on " * 3])
+    canvas = Canvas(Look(title=str(words())))
+    for axes in canvas.panels(int(rng.integers(1, 7)), height=1.2):
+        x = rng.choice([0, 1e9]) + rng.random(9) * rng.choice([1e-9, 1, 1e8])
+        axes.plot(x, rng.random(9) * rng.choice([1e-9, 1, 1e5]))
+        axes.set(title=str(words()), xlabel=str(words()), ylabel=str(words()))
+    page = Bbox.from_bounds(0, 0, canvas.width, canvas.lay_out())
+    placed = list(boxes(canvas))
+    assert all(page.contains(*box.p0) and page.contains(*box.p1) for box in placed)
+    assert not any(a.overlaps(b) for a, b in combinations(placed, 2))
+
+
+def test_a_title_that_is_a_little_too_long_is_set_smaller_and_not_cut():
+    title = "The power of three tests of location, for samples from a very skewed population"
+    assert title.encode() in svg(two_lines, Look(title=f"{title} of waits at the ward"))
+
+
+@pytest.mark.parametrize(("low", "high"), [(2.1, 4.4), (0.03, 0.09), (7, 19), (1, 1e9)])
+def test_a_logarithmic_axis_has_at_least_two_ticks(low, high):
+    panel = Panel()
+    panel.set(xscale="log", xlim=(low, high))
+    assert len(choose_ticks(panel.x, 14, upright=False)) >= 2
