@@ -140,8 +140,9 @@ class Canvas:
         margins = top + len(rows) * above + sum(below)
         tall = self._panel_height(len(rows), margins)
         height = margins + len(rows) * tall
+        across, up = _shared_label([p.x for p in panels]), _shared_label([p.y for p in panels])
         for panel in panels:
-            panel.y.ticks = choose_ticks(panel.y, tall / em, upright=True)
+            panel.y.ticks = choose_ticks(panel.y, tall / em, upright=True, name=up)
         left = [self._left_margin(panels[column::columns]) for column in range(columns)]
         free = self.width - sum(left) - COLUMN_GAP * em * columns
         widths = [free * share / sum(self.shares) for share in self.shares]
@@ -149,7 +150,7 @@ class Canvas:
             row, column = divmod(at, columns)
             x = sum(left[: column + 1]) + sum(widths[:column]) + column * COLUMN_GAP * em
             y = height - top - (row + 1) * (above + tall) - sum(below[:row])
-            panel.x.ticks = choose_ticks(panel.x, widths[column] / em, upright=False)
+            panel.x.ticks = choose_ticks(panel.x, widths[column] / em, upright=False, name=across)
             self._place(panel, Bbox.from_bounds(x, y, widths[column], tall), left[column])
         return height
 
@@ -188,9 +189,14 @@ class Canvas:
         ]
 
 
+def _shared_label(axes: list[Axis]) -> str:
+    """An axis with no label shows the same quantity as the first that has one."""
+    return next((axis.label for axis in axes if axis.label), "")
+
+
 def _restyle(axes: list[Axis], label: str, limits: Limits) -> None:
     """Gives the user's label and limits to each axis with the same quantity as the first."""
-    main = next((axis.label for axis in axes if axis.label), "")
+    main = _shared_label(axes)
     for axis in axes:
         if limits and axis.label in (main, ""):
             axis.set_limits(limits)

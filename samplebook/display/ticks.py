@@ -63,10 +63,12 @@ def will_have_label(axis: Axis) -> bool:
     return bool(_linear_ticks(low, high, 1, whole=False).note)
 
 
-def choose_ticks(axis: Axis, room: float, *, upright: bool) -> list[tuple[float, str]]:
+def choose_ticks(
+    axis: Axis, room: float, *, upright: bool, name: str = ""
+) -> list[tuple[float, str]]:
     """The places and labels of the ticks for an axis that is `room` ems long.
 
-    Any offset or power of ten is added to the axis's label.
+    Any offset or power of ten is added to the axis's label or, if it has none, to `name`.
     """
     low, high = sorted(axis.limits)
     if axis.ticks is not None:
@@ -81,6 +83,6 @@ def choose_ticks(axis: Axis, room: float, *, upright: bool) -> list[tuple[float,
         if (crowding := len(places) * ems_per_tick / (room + 1.5)) <= 1:
             break
     if note:
-        axis.label = shortened(axis.label or "Value", max(room + 2 - ems(note), 3)) + note
+        axis.label = shortened(axis.label or name or "Value", max(room + 2 - ems(note), 3)) + note
     # Asked for one tick, matplotlib may still give several.
     return list(zip(places, labels, strict=True))[:: max(ceil(crowding), 1)]
