@@ -108,7 +108,7 @@ def _job(job, n, folder):
     cell()
     settings = [f"-P{key}:{value}" for key, value in options.items()]
     command = partial(run, SAMPLEBOOK, "compute", job.study, *files, *settings)
-    ours = best(function, 0.5), best(cell, 0.5), best(command, 1, 3)
+    ours = best(function, 0.5), best(cell, 0.5), best(command, 3, 5)
 
     load = (
         f"import numpy as np\nn = {n}\n"
@@ -116,7 +116,7 @@ def _job(job, n, folder):
         else f"import numpy as np\nx, y = np.loadtxt(r'{path}', delimiter=',', skiprows=1).T\n"
         "n = x.size\n"
     )
-    script = best(partial(run, sys.executable, "-c", load + job.source), 1.5, 3)
+    script = best(partial(run, sys.executable, "-c", load + job.source), 5, 5)
     theirs = *peers.timed_source(load, job.source), script
     pairs = zip(ours, theirs, strict=True)
     return [f"{job.work}, n = {n:,}", job.peer, *(f"{seconds(a)}, {ratio(a, b)}" for a, b in pairs)]

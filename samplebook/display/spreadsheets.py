@@ -4,8 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+import polars as pl
+
+from samplebook.analyses.results import Floats
 from samplebook.reading.cells import FORMULA
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -27,3 +30,20 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) 
     text = io.StringIO()
     csv.writer(text).writerows(map(written, row) for row in (header, *rows))
     return text.getvalue().encode("utf-8-sig")
+
+
+def numbers_to_csv(columns: Mapping[str, Floats]) -> bytes:
+    """The same for long columns of numbers, which may differ in length, many times as quickly."""
+    longest = max(map(len, columns.values()))
+    frame = pl.DataFrame(
+        [
+            pl.Series(str(at), values, nan_to_null=True).extend_constant(
+                None, longest - len(values)
+            )
+            for at, values in enumerate(columns.values())
+        ]
+    )
+    # In a single column, an empty cell must not be a blank line.
+    empty = '""' if frame.width == 1 else ""
+    rows = frame.write_csv(include_header=False, line_terminator="\r\n", null_value=empty)
+    return to_csv([*columns], []) + rows.encode()

@@ -18,6 +18,7 @@ from samplebook.reading.totals import END_ROWS, TOTAL, label_of, summary_lines
 _KEY = re.compile(r"(?i).*:$|(data )?(sources?|notes?|quelle|fuente|fonte) ?: |©|\(c\) |copyright ")
 _PROSE = re.compile(r"(?i)\w: |:$| = |^(source|notes?|end)\b|^[^\w<>~≤≥.-]|\d rows?\b|(\S+ ){5}")
 _REMARK = re.compile(r"-?\d+[.,]\d+ ")
+STREAMED_ABOVE = 100_000  # In rows. Streaming saves memory, but is slow to start.
 
 
 class _Body:
@@ -31,7 +32,10 @@ class _Body:
 
     def leave_out(self, why: str, which: pl.Expr) -> None:
         query = self.frame.lazy().select(which.fill_null(False))
-        if (mask := query.collect(engine="streaming").to_series()).any():
+        found = query.collect(
+            engine="streaming" if self.frame.height > STREAMED_ABOVE else "in-memory"
+        )
+        if (mask := found.to_series()).any():
             self.left_out[why] = self.frame[LINE].filter(mask)
             self.frame = self.frame.filter(~mask)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import zip_longest
 
 import numpy as np
 from scipy import special
@@ -16,7 +15,7 @@ from samplebook.display.look import Look
 from samplebook.display.markup import Markdown
 from samplebook.display.names import capital, interval_terms, title_of
 from samplebook.display.numbers import number
-from samplebook.display.spreadsheets import to_csv
+from samplebook.display.spreadsheets import numbers_to_csv
 from samplebook.display.tables import Table, grouped, numbers, simulated, spans, words
 from samplebook.display.templates import Parts
 
@@ -99,7 +98,7 @@ def _replicates(named: dict[str, Bootstrap]) -> bytes:
         columns["Ways"] = ways
     else:  # Groups of different sizes have different numbers of resamples.
         columns |= {f"{name}: ways": np.asarray(b.replicates.ways) for name, b in named.items()}
-    return to_csv([*columns], zip_longest(*(values.tolist() for values in columns.values())))
+    return numbers_to_csv(columns)
 
 
 def _attachments(named: dict[str, Bootstrap]) -> dict[str, dict[str, Callable[[], bytes]]]:

@@ -1,10 +1,16 @@
 """How numbers are printed."""
 
+import csv
+import io
+from itertools import zip_longest
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from samplebook.display.numbers import number, percent, with_error
+from samplebook.display.spreadsheets import numbers_to_csv, to_csv
 from samplebook.display.tables import aligned
 
 
@@ -45,3 +51,16 @@ def test_a_value_and_its_error_share_a_power():
 
 def test_points_line_up():
     assert aligned(["1.25", "10", "0.5"]) == ["1.25", "10\u2008\u2007\u2007", "0.5\u2007"]
+
+
+@pytest.mark.parametrize("names", [["=a"], ["a", "b, c"]])
+def test_long_columns_of_numbers_are_written_as_any_table_is(names):
+    values = np.array([0.1, -1 / 3, np.nan, 1e-300, 2.5e22, np.inf, 7.0])
+    columns = {name: values[: 7 - 2 * at] for at, name in enumerate(names)}
+
+    def cells(content):
+        header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+        return content[:3], header, [[cell and float(cell) for cell in row] for row in rows]
+
+    plain = to_csv(names, zip_longest(*(each.tolist() for each in columns.values())))
+    assert cells(numbers_to_csv(columns)) == cells(plain)
