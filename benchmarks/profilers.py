@@ -42,7 +42,7 @@ MADE_UP = {
 }
 OVERVIEW = ("--overview", "--to", "html")
 # In seconds. A peer is stopped at the limit, except on the flights, where the targets are set.
-PEER_LIMIT, REPEATED_FOR = 30, 4
+PEER_LIMIT, REPEATED_FOR = 30, 10
 
 
 class Bench:

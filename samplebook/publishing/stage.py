@@ -22,6 +22,8 @@ from samplebook.publishing.website import Website
 
 _LARGEST_COPIED = 2**20
 """In bytes. A larger file is linked. Quarto edits only small ones, such as style sheets."""
+_LARGEST_AWAITED = 2**29
+"""In bytes. A waiting Quarto holds 0.3 GB, which a study of a larger file may need for a minute."""
 
 
 class Stage:
@@ -39,6 +41,9 @@ class Stage:
     @property
     def can_start_early(self) -> bool:
         """A sidebar or a listing shows titles, and those may come from the data."""
+        files = (self.site.project.root / file for d in self.documents for file in d.uses)
+        if any(file.is_file() and file.stat().st_size > _LARGEST_AWAITED for file in files):
+            return False
         return not self.has_every_page or all("title" in d.fields for d in self.documents)
 
     def signature(self) -> object:
