@@ -18,6 +18,7 @@ from samplebook.display.panel import Panel
 
 MOST_MARKED_STEPS = 40
 MOST_SITES_DRAWN = 60
+FEWEST_POINTS_OF_A_SITE = 150  # Thinned to fewer, a line shows teeth that the data lack.
 # The line is broken where this many times the usual gap passes without a value.
 BREAKING_GAP = 5
 YEARS_FOR_WHOLE_TICKS = 3
@@ -81,7 +82,7 @@ def _rows(axes: Panel, r: TimeSeries) -> None:
     count = min(int(clock.sites.max()) + 1, MOST_SITES_DRAWN)
     for site in range(count):
         own = clock.sites == site
-        line = thinned(x[own], y[own], max(2 * marks.RESOLUTION // count, 40))
+        line = thinned(x[own], y[own], max(2 * marks.RESOLUTION // count, FEWEST_POINTS_OF_A_SITE))
         axes.plot(*line, color=MID if count < 10 else PALE, linewidth=0.6)
 
 

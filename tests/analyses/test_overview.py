@@ -270,3 +270,12 @@ def test_lists_that_were_each_sorted_by_price_are_no_series():
     log = {"meter": np.arange(20_000) // 5 + 0.5 * (np.arange(20_000) // 15) ** 1.3}
     log["heat"] = signal.lfilter([1], [1, -0.8], rng.normal(size=20_000))
     assert sb.overview(log).design.kind == "series"
+
+
+def test_the_caption_over_time_says_what_each_pale_line_is(tmp_path):
+    own, months = np.random.default_rng(2), np.arange("2010-01", "2020-01", dtype="datetime64[M]")
+    sales = own.normal(size=(120, 1)) + own.normal(size=(120, 3)) + np.arange(120)[:, None] / 9
+    table = {"date": months.repeat(3).astype("datetime64[D]"), "city": list("abc") * 120}
+    pl.DataFrame(table | {"sales": sales.ravel()}).write_csv(tmp_path / "sales.csv")
+    text = expand("```{study}\noverview\n```", tmp_path / "x.qmd", {"data": "sales.csv"}, "x")
+    assert "means at each time, and each pale line follows one *city*." in text.markdown
