@@ -117,46 +117,50 @@ function keepTheSite() {
   };
 }
 
-// Quarto compiles Bootstrap at every render. See samplebook/publishing/styles.py.
-function reuseStyles(prefix) {
+// `change` is given each program that Quarto starts, and may return other arguments for it.
+function changeCommands(change) {
   const { Command } = Deno;
   Deno.Command = function (program, options) {
-    const args = options?.args ?? [];
-    const at = args.findIndex((argument) => argument.endsWith(".scss"));
-    if (at < 0 || !args[at + 1]?.endsWith(".css")) return new Command(program, options);
-    const [source, output] = [Deno.readTextFileSync(args[at]), args[at + 1]];
-    const file = `${prefix}-${source.length}.json`;
-    try {
-      let kept = existsSync(file) && JSON.parse(Deno.readTextFileSync(file));
-      if (kept.source !== source) {
-        if (!new Command(program, { args }).outputSync().success) return new Command(program, options);
-        kept = { source, css: Deno.readTextFileSync(output) };
-        Deno.writeTextFileSync(`${file}.${Deno.pid}`, JSON.stringify(kept));
-        Deno.renameSync(`${file}.${Deno.pid}`, file);
-      }
-      Deno.writeTextFileSync(output, kept.css);
-    } catch {
-      return new Command(program, options); // The cache cannot be used.
-    }
-    // Quarto now needs only a process that ends well.
-    return new Command(program, { ...options, args: [...args.slice(0, at), "--version"] });
+    const run = (args) => new Command(program, { args }).outputSync().success;
+    const args = change(options?.args ?? [], run);
+    return new Command(program, args ? { ...options, args } : options);
   };
 }
 
-// Pandoc spends a fifth of its time on collecting garbage, and a tenth on loading Quarto's grammars
-// for highlighting, even if the document has no code.
-function lightenPandoc() {
-  const RAW = /^```\{=\w+\}\n[^`]*```$|`\{=\w+\}/gm;
-  const { Command } = Deno;
-  Deno.Command = function (program, options) {
-    const args = options?.args ?? [];
-    const [defaults, input] = args.slice(args.indexOf("--defaults") + 1);
-    if (args[0] !== "+RTS" || !args.includes("--defaults") || !input?.endsWith(".md")) return new Command(program, options);
-    if (!/```|~~~|`\{/.test(Deno.readTextFileSync(input).replace(RAW, ""))) {
-      Deno.writeTextFileSync(defaults, Deno.readTextFileSync(defaults).replace(/^syntax-definitions:\n( .*\n?)+/m, ""));
+// Quarto compiles Bootstrap at every render. See samplebook/publishing/styles.py.
+function withKeptStyles(args, run) {
+  const at = args.findIndex((argument) => argument.endsWith(".scss"));
+  if (at < 0 || !args[at + 1]?.endsWith(".css")) return;
+  const [source, output] = [Deno.readTextFileSync(args[at]), args[at + 1]];
+  const file = `${Deno.env.get("SAMPLEBOOK_STYLES")}-${source.length}.json`;
+  try {
+    let kept = existsSync(file) && JSON.parse(Deno.readTextFileSync(file));
+    if (kept.source !== source) {
+      if (!run(args)) return;
+      kept = { source, css: Deno.readTextFileSync(output) };
+      Deno.writeTextFileSync(`${file}.${Deno.pid}`, JSON.stringify(kept));
+      Deno.renameSync(`${file}.${Deno.pid}`, file);
     }
-    return new Command(program, { ...options, args: args.toSpliced(1, 0, "-A16m", "-O256m") });
-  };
+    Deno.writeTextFileSync(output, kept.css);
+  } catch {
+    return; // The cache cannot be used.
+  }
+  // Quarto now needs only a process that ends well.
+  return [...args.slice(0, at), "--version"];
+}
+
+const RAW_MARKUP = /^```\{=\w+\}\n[^`]*```$|`\{=\w+\}/gm;
+const CODE = /```|~~~|`\{/;
+
+// Pandoc spends a fifth of its time on collecting garbage, so it gets a larger heap. It spends a
+// tenth on loading Quarto's grammars for highlighting, which a document without code can do without.
+function withLighterPandoc(args) {
+  const [defaults, input] = args.slice(args.indexOf("--defaults") + 1);
+  if (args[0] !== "+RTS" || !args.includes("--defaults") || !input?.endsWith(".md")) return;
+  if (!CODE.test(Deno.readTextFileSync(input).replace(RAW_MARKUP, ""))) {
+    Deno.writeTextFileSync(defaults, Deno.readTextFileSync(defaults).replace(/^syntax-definitions:\n( .*\n?)+/m, ""));
+  }
+  return args.toSpliced(1, 0, "-A16m", "-O256m");
 }
 
 // By this time the post-render step tells Quarto's files from the others. File times run a little late.
@@ -166,8 +170,8 @@ export default {
   name: "study",
   init: (api) => {
     if (!quarto && !isStaged) keepTheSite(), noteTheStart();
-    if (!quarto && Deno.env.has("SAMPLEBOOK_STYLES")) reuseStyles(Deno.env.get("SAMPLEBOOK_STYLES"));
-    if (!quarto && isStaged) lightenPandoc();
+    if (!quarto && Deno.env.has("SAMPLEBOOK_STYLES")) changeCommands(withKeptStyles);
+    if (!quarto && isStaged) changeCommands(withLighterPandoc);
     quarto = api;
   },
   defaultExt: ".qmd",

@@ -42,7 +42,7 @@ STRICTER = 1.3
 # Those groups' means look like a slow drift, with little correlation between neighbours.
 STRICTER_FOR_DRIFT_IN_GROUPS = 2.3
 MOST_SITES_IN_TURN = 8
-FEWEST_VALUES_OF_A_KEY = 500
+FEWEST_VALUES_OF_A_KEY = 500  # More than a battery's percentage, or the like, can take.
 
 
 class Structure:

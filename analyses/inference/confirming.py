@@ -25,8 +25,8 @@ from .screening import Candidate, Screen
 
 # A series may be a random walk if n(1 - r) is below this, for its residuals' autocorrelation r.
 WALK_CUTOFF, WALK_CORRELATION = 40, 0.7
-# In a long series one step may be mostly noise, so a change spans 1 / this of the series.
-MOST_CHANGES = 500
+# One step of a long series may be mostly noise, so changes are taken over this share of its length.
+SHARE_IN_A_CHANGE = 1 / 500
 
 
 def within(column: Column, groups: Column) -> Column:
@@ -97,7 +97,7 @@ def change_together(screen: Screen, names: Sequence[str], overall: float) -> boo
     Unrelated series that drift are often correlated, but their changes are not.
     """
     sample = screen.table.sample([screen.measurements[name] for name in names])
-    design, lag = sample.design, ceil(sample.n / MOST_CHANGES)
+    design, lag = sample.design, ceil(sample.n * SHARE_IN_A_CHANGE)
     if not isinstance(design, Series) or design.units != sample.n:  # Rows share their steps.
         return False
     changes = (Column(x[lag:] - x[:-lag]) for x in sample.columns)

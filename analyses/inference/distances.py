@@ -20,7 +20,7 @@ _NAMES = {"ks": KS, KS: KS, "cvm": CVM, CVM: CVM}
 # Above this, the limiting chance of a larger Cramér-von Mises statistic is below 1e-15.
 LARGEST_CVM = 7
 BESSEL_TERMS = 16
-MOST_FOR_DURBIN = 1_000
+MOST_FOR_DURBIN = 1_000  # In values. Its matrix grows with them, and scipy takes over.
 # Once n × distance² is above this, an ECDF strays that far on both sides with a chance below 1e-13.
 RARELY_BOTH_SIDES = 4
 

@@ -15,6 +15,7 @@ from samplebook.display.panel import Mark
 # Lengths in ems.
 ROW_HEIGHT, GAP_BELOW, LONGEST_LABEL = 1.5, 0.3, 19
 KEY_WIDTH, KEY_HEIGHT, KEY_TO_LABEL, COLUMN_GAP = 1.7, 0.7, 0.4, 1.1
+SIDE_MARGIN = 0.2
 
 
 class Legend:
@@ -48,7 +49,7 @@ def _columns(labels: list[str], room: float) -> list[list[str]]:
     """The labels in as few rows as fit, and then in as few columns as fill those rows."""
     for rows in range(1, len(labels)):
         columns = [part.tolist() for part in np.array_split(labels, ceil(len(labels) / rows))]
-        if _width(columns) + 0.4 < room:
+        if _width(columns) + 2 * SIDE_MARGIN < room:
             return columns
     return [labels]
 

@@ -70,8 +70,12 @@ class Look:
     title: Annotated[str, Meta(description="A title over the figure.")] = ""
     xlabel: Annotated[str, Meta(description="The first figure's horizontal label.")] = ""
     ylabel: Annotated[str, Meta(description="The first figure's vertical label.")] = ""
-    xlim: Annotated[Limits, Meta(description="Its horizontal limits: [low, high].")] = None
-    ylim: Annotated[Limits, Meta(description="Its vertical limits: [low, high].")] = None
+    xlim: Annotated[
+        Limits, Meta(description="The first figure's horizontal limits: [low, high].")
+    ] = None
+    ylim: Annotated[
+        Limits, Meta(description="The first figure's vertical limits: [low, high].")
+    ] = None
     width: Width = None
     bins: Bins = None
     range: Span = None
